@@ -1,0 +1,2 @@
+class AnalysisError(ValueError):
+    """The data cannot give this result. The message says why, in the user's words."""
