@@ -1,0 +1,3 @@
+from studyapp.config.cli import main
+
+main()

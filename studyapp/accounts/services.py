@@ -1,0 +1,73 @@
+import secrets
+from datetime import timedelta
+
+from django.db import models, transaction
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from studyapp.accounts.models import AuditEvent, Invitation, Participant, User, token_hash
+
+LINK_DAYS = 90
+ACCOUNT_LINK_DAYS = 14
+
+
+@transaction.atomic
+def link_issue(*, person: User | Participant, destination: str = "", days: int = LINK_DAYS) -> str:
+    """Return the path of a new personal link, which replaces the person's earlier ones."""
+    links_revoke(person)
+    token = secrets.token_urlsafe(24)
+    person.invitations.create(
+        token_hash=token_hash(token),
+        destination=destination or reverse("admin:index"),
+        expires_at=timezone.now() + timedelta(days=days),
+    )
+    return reverse("accounts:link", args=[token])
+
+
+def links_revoke(person: User | Participant) -> None:
+    person.invitations.filter(revoked_at=None).update(revoked_at=timezone.now())
+
+
+def user_find(email: str) -> User | None:
+    return User.objects.filter(Q(email__iexact=email) | Q(username__iexact=email)).first()
+
+
+def user_create(*, email: str, can_create: bool = False) -> User:
+    """An account with no password yet: its owner chooses one through `password_link_issue`."""
+    return User.objects.create_user(email.lower(), email, is_staff=True, can_create=can_create)
+
+
+@transaction.atomic
+def password_link_issue(user: User, *, destination: str = "") -> str:
+    """A link on which the person chooses a password. Any earlier password stops working."""
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    return link_issue(person=user, destination=destination, days=ACCOUNT_LINK_DAYS)
+
+
+def first_administrator_link() -> str | None:
+    """Until an administrator can sign in, a link on which to become one."""
+    administrators = list(User.objects.filter(is_superuser=True))
+    if any(user.has_usable_password() for user in administrators):
+        return None
+    return password_link_issue(
+        administrators[0] if administrators else User.objects.create_superuser("admin")
+    )
+
+
+def participant_for(token: str) -> int | None:
+    """The id of the participant whose valid link has this token."""
+    return Invitation.objects.opened_by(token).values_list("participant", flat=True).first()
+
+
+def audit_record(subject: models.Model, actor: User | None, text: str) -> None:
+    AuditEvent.objects.create(subject=_subject_key(subject), actor=actor, text=text)
+
+
+def audit_trail(subject: models.Model) -> models.QuerySet[AuditEvent]:
+    return AuditEvent.objects.filter(subject=_subject_key(subject)).select_related("actor")
+
+
+def _subject_key(subject: models.Model) -> str:
+    return f"{subject._meta.label_lower}:{subject.pk}"

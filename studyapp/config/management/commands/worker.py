@@ -1,0 +1,21 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from studyapp.jobs.registry import QUEUES
+
+
+class Command(BaseCommand):
+    help = "Run one worker for background jobs."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--queue", choices=QUEUES, help="default: both")
+
+    def handle(self, *args: Any, queue: str | None, **options: Any) -> None:
+        from studyapp.config.celery import app
+
+        # Solo, because CUDA does not survive a fork.
+        flags = ["--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+        app.worker_main(["--quiet", "worker", *flags, "--queues", queue or ",".join(QUEUES)])

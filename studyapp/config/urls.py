@@ -1,0 +1,16 @@
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("", include("studyapp.accounts.urls")),
+    path("", include("studyapp.reading.urls")),
+    path("jobs/", include("studyapp.jobs.urls")),
+    path("data/", include("studyapp.cases.urls")),
+    path("studies/", include("studyapp.studies.urls")),
+    path("models/", include("inference.urls")),
+    path("explanations/", include("inference.explanations.urls")),
+    path("results/", include("analysis.urls")),
+    path("admin/", admin.site.urls),
+]
