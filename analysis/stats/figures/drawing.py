@@ -1,0 +1,196 @@
+"""How each kind of chart is drawn. A missing number is None."""
+
+import math
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from analysis.stats.figures.style import COLOURS, GREY, HEAT, LINES, MARKERS
+from analysis.stats.tables import format_value
+
+WIDTH = 6.8  # Inches: a journal's two columns.
+MOST_NUMBERED_CELLS = 16
+HATCHES = ("", "", "///", "...", "xxx")
+
+Item = dict[str, Any]
+
+
+def bars(figure: Figure, *, panels: list[Item], axis: str, share: bool = False) -> None:
+    """Panels of {title, groups, series: [{name, values, lower?, upper?}]}; the first series is the reference."""
+    for axes, panel in zip(_grid(figure, len(panels), height=2.9, sharey=True), panels, strict=True):
+        series, places = panel["series"], np.arange(len(panel["groups"]))
+        width, keys = 0.8 / len(series), []
+        for number, one in enumerate(series):
+            values = _numbers(one["values"])
+            colour = COLOURS[(number - 1) % len(COLOURS)] if number or len(series) == 1 else GREY
+            look = {"facecolor": colour, "hatch": HATCHES[number % len(HATCHES)], "edgecolor": "white"}
+            centres = places - 0.4 + width * (number + 0.5)
+            axes.bar(centres, values, width, **look)
+            if "lower" in one:
+                axes.vlines(centres, _numbers(one["lower"]), _numbers(one["upper"]), color="black", lw=0.9)
+            keys.append(Patch(**look))
+        crowded = len(places) > (4 if len(panels) > 1 else 8)
+        _label_ticks(axes, panel["groups"], slanted=crowded)
+        if len(series) > 1:
+            names = [_wrap(one["name"], 44) for one in series]
+            axes.legend(keys, names, loc="lower left", bbox_to_anchor=(0, 1), fontsize=8, borderaxespad=0.1)
+        else:
+            axes.set_title(_wrap(panel.get("title", ""), 40))
+        axes.set_ylabel(axis)
+        axes.grid(axis="y")
+        if share:
+            axes.set_ylim(0, 1.02)
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def counts(figure: Figure, *, labels: list[str], values: list[int]) -> None:
+    figure.set_size_inches(WIDTH, 0.9 + 0.26 * len(labels))
+    axes = figure.subplots()
+    axes.bar_label(axes.barh(range(len(labels)), values), [f"{value:,}" for value in values], padding=3)
+    axes.set_yticks(range(len(labels)), [textwrap.shorten(label, 48, placeholder="…") for label in labels])
+    axes.set(xlabel="Cases", ylim=(len(labels) - 0.4, -0.6))
+    axes.margins(x=0.08)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def histogram(figure: Figure, *, edges: list[float], values: list[int], axis: str) -> None:
+    figure.set_size_inches(WIDTH, 2.8)
+    axes = figure.subplots()
+    axes.bar(edges[:-1], values, np.diff(edges), align="edge", edgecolor="white")
+    axes.set(xlabel=axis, ylabel="Cases")
+    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y")
+
+
+def forest(
+    figure: Figure, *, labels: list[str], series: list[Item], axis: str, style: str, null: float = 0
+) -> None:
+    """A row per label; series of {name, values, lower, upper}. Ratios (`null` 1) get a log axis."""
+    figure.set_size_inches(WIDTH, 1.2 + len(labels) * (0.22 + 0.2 * len(series)))
+    axes = figure.subplots()
+    scale, handles, printed = 100 if style == "points" else 1, [], {}
+    for number, one in enumerate(series):
+        rows = np.arange(len(labels)) + (number - (len(series) - 1) / 2) * 0.32
+        values, lower, upper = (_numbers(one[part]) for part in ("values", "lower", "upper"))
+        colour = GREY if number else COLOURS[0]
+        axes.hlines(rows, lower * scale, upper * scale, color=colour, lw=1.6)
+        handles += axes.plot(values * scale, rows, MARKERS[number], color=colour)
+        for row, *numbers in zip(rows, values, lower, upper, strict=True):
+            text = [format_value(value, style) for value in numbers]
+            printed[row] = text[0] if math.isnan(numbers[1]) else "{} ({} to {})".format(*text)
+    axes.axvline(null, color="black", lw=0.8)
+    axes.set_yticks(range(len(labels)), [_wrap(label, 32) for label in labels])
+    axes.set(xlabel=axis, ylim=(len(labels) - 0.5, -0.5))
+    if null == 1:
+        axes.set_xscale("log", base=2)
+        axes.xaxis.set_major_formatter("{x:g}")
+        if np.divide(*axes.get_xlim()) > 1 / 4:
+            axes.xaxis.set_major_locator(MaxNLocator(5))
+    beside = axes.secondary_yaxis("right")
+    beside.set_yticks(list(printed), list(printed.values()), fontsize=8)
+    for part in (axes, beside):
+        part.tick_params(axis="y", length=0)
+        part.spines[["left", "right"]].set_visible(False)
+    axes.grid(axis="x")
+    if len(series) > 1:
+        figure.legend(handles, [one["name"] for one in series], loc="outside lower center", ncols=2)
+
+
+def matrices(figure: Figure, *, panels: list[Item], across: str = "", down: str = "", counted: bool) -> None:
+    """Panels of {title, rows, columns, values}: counts shaded by their share of the row, or values to 1."""
+    largest = max(len(panel["columns"]) for panel in panels)
+    wide = len(panels) == 1 or largest > 7
+    grid = _grid(figure, len(panels), height=min(6.4, 2.2 + 0.3 * largest) if wide else 3.3, wide=wide)
+    for axes, panel in zip(grid, panels, strict=True):
+        values = _numbers(panel["values"])
+        shade = values / np.maximum(values.sum(axis=1, keepdims=True), 1) if counted else values
+        image = axes.imshow(shade, cmap=HEAT, vmin=0, vmax=1, interpolation="none")
+        size = min(8, 260 / max(values.shape))
+        _label_ticks(axes, panel["columns"], slanted=True, size=size)
+        axes.set_yticks(range(len(values)), [_wrap(row, 20) for row in panel["rows"]], fontsize=size)
+        axes.set(title=_wrap(panel["title"], 34), xlabel=across, ylabel=down)
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        if not counted:
+            figure.colorbar(image, ax=axes, shrink=0.7).outline.set_visible(False)
+        if max(values.shape) <= MOST_NUMBERED_CELLS:
+            for row, column in zip(*np.nonzero(~np.isnan(values)), strict=True):
+                text = format_value(values[row, column], "int" if counted else ".2f")
+                ink = "white" if shade[row, column] > 0.55 else "black"
+                axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=7, in_layout=False)
+
+
+def curves(
+    figure: Figure,
+    *,
+    panels: list[Item],
+    across: str,
+    up: str,
+    square: bool = True,
+    goal: float | None = None,
+) -> None:
+    """Panels of {title, lines: [{name, x, y, role?, marked?}]}. A "reader" line is faint, a "model" bold."""
+    grid = _grid(figure, len(panels), height=3.5 if len(panels) > 1 else 4.4)
+    for axes, panel in zip(grid, panels, strict=True):
+        keys, number = {}, 0
+        for line in panel["lines"]:
+            look: Item = {"color": GREY, "lw": 0.7, "alpha": 0.6}
+            if line.get("role") != "reader":
+                look = {"color": COLOURS[number % len(COLOURS)], "ls": LINES[number % len(LINES)], "lw": 1.8}
+                number += 1
+            if line.get("marked"):
+                look |= {"marker": MARKERS[max(number - 1, 0) % len(MARKERS)], "markersize": 4}
+            if len(line["x"]) == 1:
+                look["ls"] = "none"
+            keys[line["name"]] = axes.plot(_numbers(line["x"]), _numbers(line["y"]), **look)[0]
+        axes.set(title=_wrap(panel.get("title", ""), 38), xlabel=across, ylabel=up, ylim=(-0.01, 1.01))
+        if square:
+            axes.plot([0, 1], [0, 1], color="black", lw=0.5, ls=":")
+            axes.set(xlim=(-0.01, 1.01), aspect="equal")
+        else:
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.grid()
+        if goal is not None:
+            axes.axhline(goal, color="black", lw=0.8, ls=":")
+        beside = (
+            {"loc": "upper left", "bbox_to_anchor": (1.02, 1)} if len(panels) == 1 else {"loc": "lower right"}
+        )
+        axes.legend(keys.values(), [_wrap(name, 30) for name in keys], fontsize=7.5, **beside)
+
+
+def _grid(
+    figure: Figure, count: int, *, height: float, wide: bool = False, sharey: bool = False
+) -> list[Axes]:
+    columns = 1 if wide or count == 1 else 2
+    rows = math.ceil(count / columns)
+    figure.set_size_inches(WIDTH, height * rows)
+    cells = list(figure.subplots(rows, columns, squeeze=False, sharey=sharey).flat)
+    for spare in cells[count:]:
+        spare.remove()
+    return cells[:count]
+
+
+def _label_ticks(axes: Axes, labels: Sequence[str], *, slanted: bool, size: float = 8) -> None:
+    slant: Item = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    text = [_wrap(label, 20 if slanted else 13) for label in labels]
+    axes.set_xticks(range(len(labels)), text, fontsize=size, **slant)
+
+
+def _wrap(text: str, width: int) -> str:
+    return textwrap.fill(text, width, max_lines=3, placeholder="…", break_long_words=len(text) > 3 * width)
+
+
+def _numbers(values: Any) -> np.ndarray:
+    return np.array(values, dtype=float)
+
+
+KINDS: dict[str, Callable[..., None]] = {
+    draw.__name__: draw for draw in (bars, counts, histogram, forest, matrices, curves)
+}
