@@ -2,6 +2,8 @@ from typing import Any, Self
 
 from django.conf import settings
 from django.db import models
+from django.urls import reverse
+from django.utils.text import capfirst
 
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):
@@ -19,6 +21,9 @@ class Dataset(models.Model):
     metadata_fields = models.JSONField(default=list, help_text='Fit to show readers: [{"code", "name"}, ...]')
     is_generated = models.BooleanField(default=False)
     credit = models.TextField(blank=True)
+    notes = models.JSONField(default=list, help_text="What the import left out or noticed, in sentences.")
+    # Under MEDIA_ROOT. It holds every image file of this data set, and nothing else.
+    folder = models.CharField(max_length=100, blank=True)
     people = models.ManyToManyField(settings.AUTH_USER_MODEL, blank=True, related_name="datasets")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -29,6 +34,9 @@ class Dataset(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("cases:dataset", args=[self.pk])
 
     @property
     def class_names(self) -> dict[str, str]:
@@ -52,6 +60,8 @@ class Case(models.Model):
     # The lesion's id where the source names no patient.
     patient = models.CharField(max_length=200)
     metadata = models.JSONField(default=dict)
+    # The table's other columns, by heading. They may give the truth away, so no reader ever gets them.
+    withheld = models.JSONField(default=dict)
     excluded_reason = models.CharField(max_length=300, blank=True)
 
     class Meta:
@@ -59,6 +69,9 @@ class Case(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+    def get_absolute_url(self) -> str:
+        return reverse("cases:case", args=[self.pk])
 
 
 class Image(models.Model):
@@ -106,6 +119,12 @@ class Aid(models.Model):
 class PredictionSet(Aid):
     classes = models.JSONField(help_text="Class codes, in the order of each case's probabilities.")
     modalities = models.JSONField(default=list, help_text="What the model saw; empty when unknown.")
+
+    @property
+    def class_names(self) -> dict[str, str]:
+        """A model may have classes that the data set has not, such as "other"."""
+        known = self.dataset.class_names
+        return {code: known.get(code, capfirst(code)) for code in self.classes}
 
 
 class Prediction(models.Model):

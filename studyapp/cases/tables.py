@@ -54,6 +54,10 @@ class Table:
         headings = {key(column): column for column in self.columns}
         return next((headings[key(name)] for name in names if key(name) in headings), None)
 
+    def cells(self, heading: str) -> list[str]:
+        index = self.columns.index(heading)
+        return [row[index] for row in self.rows]
+
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         for number, row in zip(self.row_numbers, self.rows, strict=True):
             yield number, dict(zip(self.columns, row, strict=True))
