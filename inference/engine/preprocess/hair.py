@@ -45,6 +45,7 @@ def hair_mask(response: np.ndarray) -> np.ndarray:
     is_hair = (reach >= SHORTEST_HAIR * side) & (clear_share >= CLEAR_SHARE)
     return cv2.dilate(is_hair[labels].astype(np.uint8), disc(side / 150)).astype(bool)
 
+
 def inpaint(image: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """Fill the mask from its surroundings. Pixels outside it keep their exact values."""
     if not mask.any():
@@ -61,6 +62,9 @@ def _lines(length: int) -> list[np.ndarray]:
     for angle in np.linspace(0, np.pi, DIRECTIONS, endpoint=False):
         steps = np.linspace(-half, half, length)
         line = np.zeros((length, length), np.uint8)
-        line[half + np.rint(steps * np.sin(angle)).astype(int), half + np.rint(steps * np.cos(angle)).astype(int)] = 1
+        line[
+            half + np.rint(steps * np.sin(angle)).astype(int),
+            half + np.rint(steps * np.cos(angle)).astype(int),
+        ] = 1
         lines.append(line)
     return lines

@@ -9,22 +9,27 @@ from scipy.ndimage import binary_fill_holes
 
 from inference.engine.preprocess.images import disc, shrink
 
-WORKING_SIDE = 128
-DARK_RIM = 0.45  # of the brightest skin's lightness
+WORKING_SIDE = 128  # lengths below are in pixels of this copy, and radii run from 0 to 1 at its edge
+
+# Finding healthy skin.
+DARK_RIM = 0.6  # of the brightest skin's lightness
 RIM_MARGIN = 9
-SKIN_RING = 0.85  # of the way from the centre to the edge
-SHADING_RIDGE = 0.02
-BLUR = 1.2
-LIGHTER_WEIGHT = 0.3
-RED_WEIGHT = 1.0
-YELLOW_WEIGHT = 1.0
+SKIN_RING = 0.78  # of the radius that holds three quarters of the field of view
+SHADING_RIDGE = 0.002
+
+# Weighing a difference from it.
+BLUR = 0.7
+LIGHTER_WEIGHT = 0.15  # glare and uneven light make skin lighter; lesions seldom do
+YELLOW_WEIGHT = 3.0
 CENTRE_SPREAD = 0.9
 CONTRAST_POWER = 0.7
+
+# Drawing the outline.
 OTSU_SHARE = 0.9
+NECK = 3
 JOIN = 7
-NECK = 5
-KEPT_SHARE = 0.3
 PIECE_SPREAD = 0.5
+KEPT_SHARE = 0.6  # of the weight of the main piece
 HULL_WEIGHT = 0.45
 OUTLINE_BLUR = 3.0
 OUTLINE_LEVEL = 0.35
@@ -39,7 +44,7 @@ def lesion_response(image: np.ndarray) -> np.ndarray:
     difference = cv2.GaussianBlur((lab - _skin_colour(lab, visible)) * visible[..., None], (0, 0), BLUR)
     lightness, red, yellow = np.moveaxis(difference, -1, 0)
     lightness = np.where(lightness > 0, LIGHTER_WEIGHT * lightness, lightness)
-    distance = np.sqrt(lightness**2 + (RED_WEIGHT * red) ** 2 + (YELLOW_WEIGHT * yellow) ** 2)
+    distance = np.sqrt(lightness**2 + red**2 + (YELLOW_WEIGHT * yellow) ** 2)
     response = distance**CONTRAST_POWER * np.exp(-((np.hypot(x, y) / CENTRE_SPREAD) ** 4) / 2)
     # The floor keeps a flat image's rounding noise from being stretched into a lesion.
     return (response * (255 / max(response.max(), 1))).astype(np.uint8)
