@@ -6,16 +6,19 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from studyapp.accounts.models import AuditEvent, Invitation, Participant, User, token_hash
+from studyapp.accounts.models import AuditEvent, Participant, User, token_hash
 
 LINK_DAYS = 90
 ACCOUNT_LINK_DAYS = 14
 
 
 @transaction.atomic
-def link_issue(*, person: User | Participant, destination: str = "", days: int = LINK_DAYS) -> str:
-    """Return the path of a new personal link, which replaces the person's earlier ones."""
-    links_revoke(person)
+def link_issue(
+    *, person: User | Participant, destination: str = "", days: int = LINK_DAYS, keep_earlier: bool = False
+) -> str:
+    """Return the path of a new personal link, which normally replaces the person's earlier ones."""
+    if not keep_earlier:
+        links_revoke(person)
     token = secrets.token_urlsafe(24)
     person.invitations.create(
         token_hash=token_hash(token),
@@ -56,9 +59,9 @@ def first_administrator_link() -> str | None:
     )
 
 
-def participant_for(token: str) -> int | None:
-    """The id of the participant whose valid link has this token."""
-    return Invitation.objects.opened_by(token).values_list("participant", flat=True).first()
+def participant_erase(participant: Participant) -> None:
+    participant.name = participant.email = ""
+    participant.save(update_fields=["name", "email"])
 
 
 def audit_record(subject: models.Model, actor: User | None, text: str) -> None:

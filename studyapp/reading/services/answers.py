@@ -1,0 +1,112 @@
+"""What a reader's browser writes. Every call is safe to repeat (rule 1)."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from studyapp.common.errors import Refusal
+from studyapp.reading.models import Answer, Enrolment, Flag
+from studyapp.reading.queue import remaining_reads, standing_of, washout_end
+from studyapp.reading.screens import questions_for
+from studyapp.studies.models import Question, Read, Study
+
+QUICK_MILLISECONDS = 1000
+EMPTY = (None, "")
+
+
+@transaction.atomic
+def answer_store(
+    enrolment: Enrolment,
+    *,
+    client_id: UUID,
+    position: int,
+    milliseconds: int,
+    cannot_assess: bool = False,
+    **values: Any,
+) -> bool:
+    """Store the answer to the reader's current read. False: another answer to it came first, and stands.
+
+    `values` are by question kind: diagnosis, confidence, likelihood, management and comment.
+    """
+    # The lock makes simultaneous copies of one answer take turns.
+    locked = Enrolment.objects.select_for_update(of=["self"], no_key=True).filter(pk=enrolment.pk)
+    facts = locked.values_list(
+        "position", "period", "last_answer_at", "quick_answers", "status", "study__state"
+    )
+    enrolment.position, enrolment.period, enrolment.last_answer_at, quick, status, state = facts.get()
+    if status != Enrolment.Status.ACTIVE:
+        raise Refusal("You no longer take part in this study.")
+    if position <= enrolment.position:
+        return enrolment.answers.filter(client_id=client_id, read__position=position).exists()
+
+    read = _answerable_read(enrolment, position)
+    if enrolment.answers.filter(client_id=client_id).exists():
+        raise Refusal("This id already names another answer.")
+    answer = Answer.objects.create(
+        client_id=client_id,
+        enrolment=enrolment,
+        read=read,
+        cannot_assess=cannot_assess,
+        milliseconds=milliseconds,
+        received_at=timezone.now(),
+        is_late=state == Study.State.CLOSED,
+        **_checked_values(enrolment.study, values, cannot_assess),
+    )
+    is_quick = milliseconds < QUICK_MILLISECONDS and read.stage == 1 and read.kind != Read.Kind.PRACTICE
+    enrolment.position, enrolment.period, enrolment.last_answer_at = position, read.period, answer.received_at
+    enrolment.quick_answers = quick + is_quick
+    enrolment.save(update_fields=["position", "period", "last_answer_at", "quick_answers"])
+    return True
+
+
+def read_start(enrolment: Enrolment, *, position: int) -> bool:
+    """Start the viewing limit of the current read. True the first time."""
+    reads = standing_of(enrolment).reads
+    if not reads or reads[0].position != position or not reads[0].arm.time_limit:
+        return False
+    return enrolment.showings.get_or_create(read=reads[0], defaults={"started_at": timezone.now()})[1]
+
+
+def slip_flag(enrolment: Enrolment, *, position: int) -> None:
+    """Mark the last answer as a slip of the hand. It stays as given."""
+    answer = enrolment.answers.filter(read__seat=enrolment.seat_id, read__position=position).first()
+    if answer and answer.flags.filter(kind=Flag.Kind.SLIP).exists():
+        return
+    if answer is None or position != enrolment.position:
+        raise Refusal("Only your last answer can be marked as a slip.")
+    answer.flags.get_or_create(kind=Flag.Kind.SLIP)
+
+
+def _answerable_read(enrolment: Enrolment, position: int) -> Read:
+    # Its case may have been withdrawn while it was on the screen, so it need not be among the remaining.
+    read = Read.objects.select_related("arm").filter(seat=enrolment.seat_id, position=position).first()
+    skips = (
+        position > enrolment.position + 1
+        and remaining_reads(enrolment).filter(position__lt=position).exists()
+    )
+    if read is None or skips or enrolment.pending_step or washout_end(enrolment, read.period):
+        raise Refusal("This is not your current case.")
+    if read.arm.time_limit and not enrolment.showings.filter(read=read).exists():
+        raise Refusal("This case has not been shown yet.")
+    return read
+
+
+def _checked_values(study: Study, values: dict[str, Any], cannot_assess: bool) -> dict[str, Any]:
+    given = {kind: value for kind, value in values.items() if value not in EMPTY}
+    questions = {question["kind"]: question for question in questions_for(study)}
+    problems = [f"This study does not ask for “{kind}”." for kind in given if kind not in questions]
+    for kind, question in questions.items():
+        allowed = (
+            range(101) if kind == Question.Kind.LIKELIHOOD else [value for value, _ in question["choices"]]
+        )
+        if kind == Question.Kind.COMMENT:
+            continue
+        if cannot_assess and kind in given:
+            problems.append(f"“{question['text']}” cannot be answered together with “cannot assess”.")
+        elif not cannot_assess and given.get(kind) not in allowed:
+            problems.append(f"“{question['text']}” needs one of its choices.")
+    if problems:
+        raise Refusal("The answer is not valid.", problems)
+    return given

@@ -1,0 +1,61 @@
+"""Turns a study's rows into rotation plans, and stores their queues."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from django.db import connection
+
+from studyapp.studies.models import Read, Seat, Study
+from studyapp.studies.rotation import GroupPlan, Step
+
+Queue = tuple[Seat, list[Step]]
+STEP_FIELDS = ("period", "stage", "kind", "study_case_id", "arm_id", "number", "out_of")
+
+
+def planned_queues(study: Study, seats: Iterable[Seat]) -> Iterator[Queue]:
+    by_class, practice = defaultdict(list), []
+    # Sorted here, because databases disagree on the order of text.
+    for _, pk, stratum, is_practice in sorted(
+        study.cases.values_list("case__key", "pk", "stratum", "is_practice")
+    ):
+        (practice if is_practice else by_class[stratum]).append(pk)
+    plans = {}
+    for group in study.groups.prefetch_related("arms"):
+        arms = sorted(group.arms.all(), key=lambda arm: arm.code)
+        unaided = [arm for arm in arms if arm.baseline_id is None and study.design == Study.Design.SEQUENTIAL]
+        plans[group.pk] = GroupPlan(
+            seed=study.seed,
+            group=group.name,
+            classes=[by_class[stratum] for stratum in sorted(by_class)],
+            arms=[arm.pk for arm in arms if arm not in unaided],
+            first_look=unaided[0].pk if unaided else None,
+            crossover=study.design == Study.Design.CROSSOVER,
+            blocked=study.arms_in_blocks,
+            subsets=study.case_subsets,
+            repeats=study.repeats,
+            practice=practice,
+        )
+    for seat in seats:
+        yield seat, plans[seat.group_id].queue(seat.number)
+
+
+def stored_queues(seats: Iterable[Seat]) -> Iterator[Queue]:
+    for seat in seats:
+        yield seat, list(map(Step._make, seat.reads.order_by("position").values_list(*STEP_FIELDS)))
+
+
+def schedule_store(study: Study, seats: Iterable[Seat]) -> None:
+    # Plain SQL: building a model object for each read takes several times as long as storing it.
+    columns = ("seat_id", "position", *STEP_FIELDS)
+    names = ", ".join(map(connection.ops.quote_name, columns))
+    row = f"({', '.join(['%s'] * len(columns))})"
+    rows_at_once = 100
+    with connection.cursor() as cursor:
+        for seat, steps in planned_queues(study, seats):
+            rows = [(seat.pk, position, *step) for position, step in enumerate(steps, start=1)]
+            for start in range(0, len(rows), rows_at_once):
+                batch = rows[start : start + rows_at_once]
+                sql = f"INSERT INTO {Read._meta.db_table} ({names}) VALUES {', '.join([row] * len(batch))}"
+                cursor.execute(sql, [value for values in batch for value in values])
+            seat.read_count = len(steps)
+            seat.save(update_fields=["read_count"])
