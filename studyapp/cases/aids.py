@@ -10,7 +10,7 @@ from django.db import transaction
 
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_record
-from studyapp.cases.columns import CASE_HEADINGS, IMAGE_HEADINGS, LESION_HEADINGS
+from studyapp.cases.layouts.columns import CASE_HEADINGS, IMAGE_HEADINGS, LESION_HEADINGS
 from studyapp.cases.models import Dataset, Image, Prediction, PredictionSet
 from studyapp.cases.names import checked_name
 from studyapp.cases.tables import Table, key, read_table

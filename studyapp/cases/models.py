@@ -73,6 +73,10 @@ class Case(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("cases:case", args=[self.pk])
 
+    @property
+    def truth_name(self) -> str:
+        return self.dataset.class_names[self.truth]
+
 
 class Image(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="images")

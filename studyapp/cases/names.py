@@ -23,3 +23,9 @@ def dataset_named(name: str) -> Dataset:
     names = ", ".join(f'"{each}"' for each in Dataset.objects.order_by("name").values_list("name", flat=True))
     advice = f"There are: {names}." if names else "Import one with: dermstudy import_cases PATH --name NAME"
     raise Refusal(f'There is no data set named "{name}". {advice}')
+
+
+def split_list(text: str) -> list[str]:
+    """One item a line or, on a single line, between semicolons or else commas."""
+    separator = next((each for each in "\n;" if each in text.strip()), ",")
+    return [item.strip() for item in text.split(separator) if item.strip()]

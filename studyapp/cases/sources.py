@@ -1,5 +1,6 @@
 """A folder or zip as one list of files. Nothing is ever unpacked under a name that the zip gives."""
 
+import itertools
 import os
 import re
 import shutil
@@ -46,6 +47,12 @@ def without_suffix(name: str) -> str:
     return name.rpartition(".")[0] if is_image_name(name) else name
 
 
+def shared_start(paths: list[list[str]]) -> int:
+    """How many leading parts all the paths have in common."""
+    levels = zip(*paths, strict=False)
+    return len(list(itertools.takewhile(lambda parts: len(set(parts)) == 1, levels)))
+
+
 class Source:
     """Names are relative paths with forward slashes. Reading is safe from several threads."""
 
@@ -54,21 +61,27 @@ class Source:
         self._files = files
         self.names = sorted(files)
         self.images = [name for name in self.names if is_image_name(name)]
-        self._by_stem = defaultdict(list)
+        # By folder and stem; the folder None stands for any.
+        self._index: dict[str | None, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
         for image in self.images:
-            self._by_stem[without_suffix(base_name(image)).casefold()].append(image)
+            *folders, file = image.casefold().split("/")
+            for folder in (None, *folders[-1:]):
+                self._index[folder][without_suffix(file)].append(image)
 
     def find(self, cell: str) -> list[str]:
         """The images that a table's cell may mean: by name, with or without its ending and folders."""
         *folders, wanted = cell.replace("\\", "/").casefold().split("/")
-        found = self._by_stem.get(without_suffix(wanted), [])
-        if len(found) > 1:
-            found = [name for name in found if base_name(name).casefold() == wanted] or found
+        # A folder that is not here at all is one on the computer where the table was made.
+        folder = folders[-1] if folders and folders[-1] in self._index else None
+        found = self._index[folder].get(without_suffix(wanted), [])
+        if len(found) < 2:
+            return found
+        found = [name for name in found if base_name(name).casefold() == wanted] or found
 
         def shared_folders(name: str) -> int:
-            return len(os.path.commonprefix([folders[::-1], name.casefold().split("/")[-2::-1]]))
+            return shared_start([folders[::-1], name.casefold().split("/")[-2::-1]])
 
-        most = max(map(shared_folders, found), default=0)
+        most = max(map(shared_folders, found))
         return [name for name in found if shared_folders(name) == most]
 
     def read(self, name: str) -> bytes:

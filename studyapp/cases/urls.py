@@ -1,2 +1,16 @@
+from django.urls import path
+
+from studyapp.cases.views import cases, datasets
+
 app_name = "cases"
-urlpatterns: list = []
+urlpatterns = [
+    path("import/", datasets.import_page, name="import"),
+    path("import/name/", datasets.name_check, name="name_check"),
+    path("<int:pk>/", datasets.dataset_page, name="dataset"),
+    path("<int:pk>/delete/", datasets.delete_page, name="delete"),
+    path("<int:pk>/probabilities/", datasets.probabilities_page, name="probabilities"),
+    path("<int:pk>/probabilities/blank/", datasets.probabilities_blank, name="probabilities_blank"),
+    path("<int:pk>/cases/", cases.gallery, name="gallery"),
+    path("case/<int:pk>/", cases.case_page, name="case"),
+    path("image/<int:pk>/<str:size>/", cases.image_file, name="image"),
+]

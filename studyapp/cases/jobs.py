@@ -1,0 +1,37 @@
+import shutil
+from pathlib import Path
+from typing import Any
+
+from studyapp.cases.importing import dataset_import
+from studyapp.cases.models import Image
+from studyapp.common.errors import Refusal
+from studyapp.jobs.registry import Outcome
+from studyapp.jobs.runner import JobContext
+
+
+def import_cases(context: JobContext, *, path: str, is_upload: bool = False, **options: Any) -> Outcome:
+    source = Path(path)
+    for leftover in context.scratch.iterdir():  # of a killed attempt
+        shutil.rmtree(leftover)
+    if is_upload and not source.exists():
+        raise Refusal("The uploaded files are no longer kept. Upload them again under Data sets.")
+    # A cancelled job keeps its upload, so that it can be resumed; a refused one would only fail again.
+    try:
+        dataset = dataset_import(
+            path=source, user=context.user, scratch=context.scratch, progress=context.progress, **options
+        )
+    except Refusal:
+        if is_upload:
+            source.unlink()
+        raise
+    if is_upload:
+        source.unlink()
+    lines = [
+        f'Imported "{dataset}": {dataset.cases.count():,} cases, '
+        f"{Image.objects.filter(case__dataset=dataset).count():,} images.",
+        f"Diagnoses: {', '.join(dataset.class_names.values())}.",
+        f"Kinds of image: {', '.join(dataset.modality_names.values())}.",
+        f"Readers can be shown: {', '.join(dataset.metadata_names.values()) or 'the images only'}.",
+        *dataset.notes,
+    ]
+    return Outcome("\n".join(lines), dataset.get_absolute_url(), "Open the data set")
