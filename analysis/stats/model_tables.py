@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.stats.case_tables import NOT_RECORDED
 from analysis.stats.figures.chart import Chart
 from analysis.stats.metrics import CALIBRATION_BINS, Scores, score
 from analysis.stats.tables import Table
 
-NOT_RECORDED = "not recorded"
 INTERVALS = (
     "Intervals resample patients. Those of scores between 0 and 1 are Wilson intervals at the "
     "resampled variance, so that a perfect score still has a lower limit."

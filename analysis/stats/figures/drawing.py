@@ -22,7 +22,7 @@ Item = dict[str, Any]
 
 
 def bars(figure: Figure, *, panels: list[Item], axis: str, share: bool = False) -> None:
-    """Panels of {title, groups, series: [{name, values, lower?, upper?}]}; the first series is the reference."""
+    """Panels of {title, groups, series: [{name, values, lower?, upper?}]}; the reference series is first."""
     for axes, panel in zip(_grid(figure, len(panels), height=2.9, sharey=True), panels, strict=True):
         series, places = panel["series"], np.arange(len(panel["groups"]))
         width, keys = 0.8 / len(series), []
