@@ -1,0 +1,1 @@
+"""Generated lesions: layers of pigment, blood and keratin, photographed in two ways. No Django here."""
