@@ -1,0 +1,174 @@
+"""Chooses the multi-reader method that suits the design, and runs the planned comparisons with it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.effects import Effect, holm, non_inferiority, wald
+from analysis.stats.errors import AnalysisError
+from analysis.stats.grid import reads_per_reader
+from analysis.stats.mrmc import orh, ustat
+from analysis.stats.mrmc.results import ArmResult, Difference, Mrmc, ReaderResult
+from analysis.stats.mrmc.scores import Scores, score_reads
+from analysis.stats.plan import Plan, check_choice, check_margin, make_plan
+from analysis.stats.reads import listed
+
+METHODS = ("auto", "jackknife", "delong", "ustat")
+
+
+def analyse_mrmc(
+    frame: pd.DataFrame,
+    plan: Plan | None = None,
+    *,
+    measure: str = "auc",
+    positive: Sequence[object] | None = None,
+    threshold: float | None = None,
+    method: str = "auto",
+    fixed: str | None = None,
+    margin: float | None = None,
+) -> Mrmc:
+    """Each reader's and each arm's figure, and each planned difference (arm minus baseline).
+
+    A call is positive when the rating reaches `threshold` or, without one, when the answer is one of
+    the `positive` classes. The plan's margin applies if this measure is its primary outcome.
+    """
+    check_choice("method", method, METHODS)
+    if fixed is not None:
+        check_choice("factor held fixed", fixed, ("readers", "cases"))
+    if margin is not None:
+        check_margin(margin)
+    scores = score_reads(frame, measure, positive, threshold)
+    plan = plan or make_plan(frame)
+    pairs = [pair for pair in plan.comparisons if set(pair) <= set(scores.arms)]
+    notes = [
+        *scores.notes,
+        *(f"{plan.name(*pair)}: an arm has no reads." for pair in plan.comparisons if pair not in pairs),
+    ]
+    for arm, values in scores.arms.items():
+        if not scores.usable(arm).any():
+            kinds = "two positive and two negative cases" if measure == "auc" else "two cases that count"
+            raise AnalysisError(f"No reader has yet read {kinds} in arm {plan.label(arm)}.")
+        if len(few := np.flatnonzero(~scores.usable(arm) & (reads_per_reader(values) > 0))):
+            names = listed(scores.readers[at] for at in few)
+            notes.append(f"Left out of arm {plan.label(arm)}, with too few cases for a variance: {names}.")
+            values[few] = np.nan
+    if fixed is None and all(scores.usable(arm).sum() == 1 for arm in scores.arms):
+        method, fixed = "auto" if method == "ustat" else method, "readers"
+        notes.append("With one reader in an arm, nothing can be said of readers in general.")
+    crossed = all(scores.crossed(*arms) for arms in [*pairs, *zip(scores.arms)])
+    if method == "auto":
+        method = "jackknife" if crossed or fixed else "ustat"
+    if method == "ustat" and fixed:
+        raise AnalysisError(
+            "U-statistics treat readers and cases as random. Choose the jackknife to fix one."
+        )
+
+    estimator = _UStatistics(scores, notes) if method == "ustat" else _Orh(scores, method, fixed)
+    arms = [
+        ArmResult(
+            arm=arm,
+            readers=int(scores.usable(arm).sum()),
+            cases=int((~np.isnan(values)).any(axis=0).sum()),
+            estimate=estimator.arm(arm).within(0, 1),
+        )
+        for arm, values in scores.arms.items()
+    ]
+    per_reader = [
+        ReaderResult(arm, scores.readers[at], effect.within(0, 1))
+        for arm in scores.arms
+        for at, effect in zip(np.flatnonzero(scores.usable(arm)), estimator.readers(arm), strict=True)
+    ]
+    is_primary = plan.primary_outcome in (None, measure)
+    margin = margin or (plan.margin if is_primary else None)
+    differences = [estimator.difference(*pair) for pair in pairs]
+    others = [found for found in differences if not (is_primary and found.pair == plan.primary)]
+    adjusted = dict(
+        zip([found.pair for found in others], holm([found.estimate.p for found in others]), strict=True)
+    )
+    differences = [
+        replace(
+            found,
+            primary=found.pair not in adjusted,
+            holm_p=adjusted.get(found.pair),
+            non_inferiority=non_inferiority(found.estimate, margin),
+            estimate=found.estimate.within(-1, 1),
+        )
+        for found in differences
+    ]
+    if any(result.estimate.se is None for result in [*arms, *per_reader]) or any(
+        found.estimate.se is None for found in differences
+    ):
+        notes.append("A figure has no interval where it does not vary, or rests on a single reader.")
+    return Mrmc(plan, measure, method, fixed, per_reader, arms, differences, notes)
+
+
+class _Orh:
+    def __init__(self, scores: Scores, method: str, fixed: str | None) -> None:
+        self.scores, self.fixed = scores, fixed
+        self.usable = {arm: scores.usable(arm) for arm in scores.arms}
+        self.figures = {
+            arm: scores.figures(arm, rows, method == "delong") for arm, rows in self.usable.items()
+        }
+
+    def arm(self, arm: str) -> Effect:
+        return self.figures[arm].average(self.fixed, null=0.5)
+
+    def readers(self, arm: str) -> list[Effect]:
+        return self.figures[arm].each(null=0.5)
+
+    def difference(self, arm: str, baseline: str) -> Difference:
+        shared = self.usable[arm] & self.usable[baseline]
+        if not shared.any():
+            return Difference(arm, baseline, self._between_groups(arm, baseline))
+        first, second = (self.figures[name].of(shared[self.usable[name]]) for name in (arm, baseline))
+        names = [self.scores.readers[at] for at in np.flatnonzero(shared)]
+        return Difference(
+            arm,
+            baseline,
+            (first - second).average(self.fixed),
+            by_reader=dict(zip(names, (first - second).each(), strict=True)),
+            components=orh.components(first, second) if len(names) > 1 else None,
+        )
+
+    def _between_groups(self, arm: str, baseline: str) -> Effect:
+        if self.fixed != "readers":
+            raise AnalysisError(
+                f"Arms {arm} and {baseline} have different readers. Compare them by U-statistics, or "
+                "with the readers fixed."
+            )
+        return (self.figures[arm].pooled() - self.figures[baseline].pooled()).average("readers")
+
+
+class _UStatistics:
+    NEGATIVE_VARIANCE = (
+        "An unbiased variance came out at or below zero, so the maximum-likelihood one, which errs on "
+        "the large side, stands in for it."
+    )
+
+    def __init__(self, scores: Scores, notes: list[str]) -> None:
+        self.axes, self.notes = scores.sampled_axes, notes
+        self.successes = {arm: scores.successes(arm) for arm in scores.arms}
+        self.moments = {arm: ustat.moments(own, own) for arm, own in self.successes.items()}
+
+    def arm(self, arm: str) -> Effect:
+        parts = self.successes[arm].auc, self.moments[arm], self.axes
+        return self._either(ustat.arm_effect(*parts), ustat.arm_effect(*parts, biased=True))
+
+    def readers(self, arm: str) -> list[Effect]:
+        own = self.successes[arm]
+        return [wald(*ustat.reader_auc(own, reader), null=0.5) for reader in own.readers]
+
+    def difference(self, arm: str, baseline: str) -> Difference:
+        first, second = self.successes[arm], self.successes[baseline]
+        across = ustat.moments(first, second)
+        parts = first.auc - second.auc, self.moments[arm], self.moments[baseline], across, self.axes
+        effect = self._either(ustat.difference_effect(*parts), ustat.difference_effect(*parts, biased=True))
+        return Difference(arm, baseline, effect)
+
+    def _either(self, unbiased: Effect, biased: Effect) -> Effect:
+        if unbiased.se is None and biased.se is not None:
+            self.notes.append(self.NEGATIVE_VARIANCE)
+            return biased
+        return unbiased

@@ -1,0 +1,195 @@
+"""The default analysis of a study: its planned comparisons and regression tables, in words and tables."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.stats.comparisons import Comparison, Outcome, outcomes_of, with_holm
+from analysis.stats.effects import ALPHA, cells
+from analysis.stats.errors import AnalysisError
+from analysis.stats.plan import Plan, make_plan
+from analysis.stats.reads import check_reads
+from analysis.stats.regression import Regression, default_regression
+from analysis.stats.tables import Table, format_value
+
+METHOD_NOTES = {
+    ("correct", "mixed"): "From the mixed logit, on t with the comparison's readers less one. The difference "
+    "is averaged over readers and cases in general; the odds ratio is for the same reader and case.",
+    (
+        "correct",
+        "orh",
+    ): "The paired difference in accuracy, by the Obuchowski-Rockette-Hillis method. The odds "
+    "ratio is of the two mean accuracies.",
+    (
+        "seconds",
+        "mixed",
+    ): "From the linear mixed model of log seconds, on t with the comparison's readers less "
+    "one. A ratio below 1 means faster. The mean seconds are as recorded.",
+}
+THESE_READERS = (
+    '"These readers only" holds for the people who took part, on new cases. It says nothing of other readers.'
+)
+
+
+@dataclass(frozen=True)
+class ModelUsed:
+    """What other software needs to be told in order to fit the same mixed model."""
+
+    random_terms: list[str]
+    by_arm: bool
+    period: bool
+    penalised: bool
+
+
+@dataclass(frozen=True)
+class StudyAnalysis:
+    """`problems` says why a part is missing, and `left_out` which reads each outcome lacks."""
+
+    plan: Plan
+    comparisons: list[Comparison]
+    regressions: list[Regression]
+    problems: list[str]
+    headline: str
+    methods: str
+    models: dict[str, ModelUsed]
+    left_out: dict[str, list[str]]
+
+    def tables(self) -> list[Table]:
+        outcomes = dict.fromkeys(found.outcome for found in self.comparisons)
+        return [
+            *map(self.comparison_table, outcomes),
+            *(regression.table() for regression in self.regressions),
+        ]
+
+    def comparison_table(self, outcome: str) -> Table:
+        own = [found for found in self.comparisons if found.outcome == outcome]
+        accuracy = outcome == "correct"
+        means = ("Baseline", "Arm") if accuracy else ("Baseline, mean s", "Arm, mean s")
+        rows, notes = [], [METHOD_NOTES[outcome, found.method] for found in own if found.method]
+        for found in own:
+            name = self.plan.name(found.arm, found.baseline) + (" (primary)" if found.primary else "")
+            row = {"Comparison": name, "Readers": found.readers, means[0]: found.baseline_mean}
+            row[means[1]] = found.arm_mean
+            row |= cells(found.difference, "Difference, points") if accuracy else {}
+            row |= cells(found.ratio, "Odds ratio" if accuracy else "Time ratio") | {"p": found.p}
+            if not all(other.primary for other in own):
+                row["Holm p"] = found.holm_p
+            rows.append(row | cells(found.these_readers, "These readers only"))
+        if "Holm p" in rows[0]:
+            family = sum(not found.primary for found in self.comparisons)
+            notes.append(
+                f"Holm p allows for all the tests of accuracy and time that are not primary ({family})."
+            )
+        notes += [THESE_READERS, *filter(None, (_verdict(self.plan, found) for found in own))]
+        notes += [*(note for found in own for note in found.notes), *self.left_out[outcome]]
+        formats = dict.fromkeys(means, "percent" if accuracy else ".1f") | {"p": "p", "Holm p": "p"}
+        formats |= {"Difference, points": "points", "Odds ratio": ".2f", "Time ratio": ".2f"}
+        formats["These readers only"] = "points" if accuracy else ".2f"
+        name = "accuracy" if accuracy else "time"
+        title = f"{name.capitalize()}: each arm against its own baseline"
+        return Table(f"{name}_comparisons", title, pd.DataFrame(rows), formats, self.plan.table_notes(*notes))
+
+
+def analyse_study(frame: pd.DataFrame, plan: Plan | None = None) -> StudyAnalysis:
+    reads = check_reads(frame, ["arm"])
+    plan = plan or make_plan(reads)
+    outcomes = outcomes_of(reads, plan)
+    comparisons = with_holm([found for outcome in outcomes for found in outcome.comparisons()])
+    regressions, problems, models = [], [], {}
+    for outcome in outcomes:
+        try:
+            regressions.append(default_regression(outcome))
+        except AnalysisError as error:
+            problems.append(f"No {'logit' if outcome.name == 'correct' else 'linear'} table. {error}")
+        if _uses(comparisons, outcome, "mixed") and not isinstance(model := outcome.model, str):
+            models[outcome.name] = ModelUsed(
+                model.random_terms, model.by_arm, model.terms.has_period, model.penalised
+            )
+    return StudyAnalysis(
+        plan=plan,
+        comparisons=comparisons,
+        regressions=regressions,
+        problems=problems,
+        headline=_headline(plan, comparisons),
+        methods=_methods(plan, outcomes, comparisons),
+        models=models,
+        left_out={outcome.name: outcome.notes for outcome in outcomes},
+    )
+
+
+def _uses(comparisons: list[Comparison], outcome: Outcome, method: str) -> bool:
+    return any((found.outcome, found.method) == (outcome.name, method) for found in comparisons)
+
+
+def _verdict(plan: Plan, found: Comparison) -> str | None:
+    if not (verdict := found.non_inferiority):
+        return None
+    unit = " points" if found.outcome == "correct" else "% more time"
+    return (
+        f"{plan.name(found.arm, found.baseline)}: non-inferiority was {'' if verdict.shown else 'not '}shown "
+        f"at a margin of {100 * verdict.margin:g}{unit}."
+    )
+
+
+def _headline(plan: Plan, comparisons: list[Comparison]) -> str:
+    found = next((found for found in comparisons if found.primary), None)
+    if found is None:
+        if not comparisons:
+            return "There is one arm, and so nothing to compare."
+        tested = [other.holm_p for other in comparisons if other.holm_p is not None]
+        if not tested:
+            return "There are not yet enough reads to test any comparison."
+        significant = sum(p < ALPHA for p in tested)
+        return (
+            f"Tests of accuracy and time significant after Holm's adjustment: {significant} of {len(tested)}."
+        )
+    name, accuracy = plan.name(found.arm, found.baseline), found.outcome == "correct"
+    effect = found.difference if accuracy else found.ratio
+    if effect is None or found.p is None:
+        return " ".join([f"The primary comparison, {name}, cannot be tested.", *found.notes[-1:]])
+    value, lower, upper = (
+        format_value(number, "points" if accuracy else ".2f")
+        for number in (effect.value, effect.lower, effect.upper)
+    )
+    size = f"accuracy differed by {value} percentage points" if accuracy else f"the time ratio was {value}"
+    p = format_value(found.p, "p")
+    sentence = (
+        f"{name}: {size} (95% CI {lower} to {upper}; p {p.replace('<', '< ') if '<' in p else '= ' + p})."
+    )
+    unsure = "The interval includes no difference, so this study does not show one; nor does it rule one out."
+    return " ".join(filter(None, [sentence, _verdict(plan, found) or (unsure if found.p >= ALPHA else None)]))
+
+
+def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison]) -> str:
+    sentences = ["Each arm was compared with its own baseline, treating readers and cases as random samples."]
+    for outcome in outcomes:
+        if _uses(comparisons, outcome, "orh"):
+            sentences.append(
+                "Accuracy was compared by the Obuchowski-Rockette-Hillis method on the cases that a reader "
+                "answered in both arms, with jackknife covariances and Hillis's degrees of freedom; odds "
+                "ratios are of the mean accuracies."
+            )
+        if _uses(comparisons, outcome, "mixed") and not isinstance(model := outcome.model, str):
+            subject = "Correctness" if outcome.name == "correct" else "Time"
+            sentences.append(f"{subject} was analysed by {model.description}.")
+            if model.by_arm:
+                sentences.append("Each arm had its own reader × arm variance, which lowered the AIC.")
+            if model.penalised:
+                sentences.append(
+                    "Because of separation, half a right and half a wrong answer were added for each term."
+                )
+            if outcome.name == "correct":
+                sentences.append("Differences in accuracy were averaged over the random effects.")
+    if any(found.method == "mixed" for found in comparisons):
+        sentences.append("Mixed-model tests used t on the number of readers in the comparison less one.")
+    if primary := next((found for found in comparisons if found.primary), None):
+        outcome_name = "accuracy" if primary.outcome == "correct" else "time"
+        sentences.append(
+            f"The primary comparison was {plan.name(primary.arm, primary.baseline)}, on {outcome_name}."
+        )
+    if not all(found.primary for found in comparisons):
+        sentences.append(
+            f"Holm's adjustment covered the {'other ' if primary else ''}tests of accuracy and time."
+        )
+    sentences.append("Tests were two-sided at 5%, with 95% intervals.")
+    return " ".join(sentences)
