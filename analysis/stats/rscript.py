@@ -1,0 +1,49 @@
+"""An R script that repeats a study's planned comparisons from its exported reads."""
+
+import json
+from importlib.resources import files
+from string import Template
+
+from analysis.stats.marginal import FEWEST_READS
+from analysis.stats.study import ModelUsed, StudyAnalysis
+
+
+class _Script(Template):
+    # R itself uses the dollar sign.
+    delimiter = "@@"
+
+
+def r_script(analysis: StudyAnalysis, data_file: str = "reads.csv") -> str:
+    """The script needs lme4, and a CSV with exactly the reads that were analysed.
+
+    It prints its table and writes it to comparisons-from-r.csv. No result is written into it.
+    """
+    rows = [
+        f"  comparison({_quoted(found.arm)}, {_quoted(found.baseline)}, {_quoted(found.outcome)}, "
+        f"{_quoted(found.method or 'none')}, primary = {_flag(found.primary)})"
+        for found in analysis.comparisons
+    ]
+    models = [f"  {outcome} = {_model(outcome, used)}" for outcome, used in analysis.models.items()]
+    return _Script(files(__package__).joinpath("comparisons.R").read_text(encoding="utf-8")).substitute(
+        source="# SIMULATED DATA: no real reader gave these answers.\n" * analysis.plan.simulated,
+        data_file=_quoted(data_file),
+        fewest_reads=FEWEST_READS,
+        models=",\n".join(models),
+        comparisons=",\n".join(rows),
+    )
+
+
+def _model(outcome: str, used: ModelUsed) -> str:
+    terms = ["0", "arm", *["period"] * used.period]
+    terms += [f"(1 | {term})" for term in used.random_terms if not (used.by_arm and term == "reader:arm")]
+    formula = f"{'log(seconds)' if outcome == 'seconds' else outcome} ~ {' + '.join(terms)}"
+    return f"fit_model({formula},\n    by_arm = {_flag(used.by_arm)}, penalised = {_flag(used.penalised)})"
+
+
+def _quoted(text: str) -> str:
+    # A JSON string is an R string, so a label can never become code.
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _flag(value: bool) -> str:
+    return str(value).upper()
