@@ -2,12 +2,12 @@ import shutil
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import ProtectedError, RestrictedError
 
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_record, user_find
+from studyapp.cases.erasure import files_delete_on_commit
 from studyapp.cases.models import Case, Dataset, Overlay, PredictionSet
 from studyapp.common.errors import Refusal
 
@@ -25,6 +25,8 @@ def case_exclude(*, case: Case, reason: str, user: User | None) -> None:
 
 @transaction.atomic
 def case_include(*, case: Case, user: User | None) -> None:
+    if not case.images.exists():
+        raise Refusal("This case's images were deleted, so it cannot be used again.")
     case.excluded_reason = ""
     case.save(update_fields=["excluded_reason"])
     audit_record(case.dataset, user, f"Took case {case} back in.")
@@ -55,17 +57,13 @@ def prediction_set_delete(*, prediction_set: PredictionSet, user: User | None) -
 
 @transaction.atomic
 def dataset_delete(*, dataset: Dataset, user: User | None) -> None:
-    overlays = list(Overlay.objects.filter(overlay_set__dataset=dataset).values_list("file", flat=True))
+    overlays = set(Overlay.objects.filter(overlay_set__dataset=dataset).values_list("file", flat=True))
     audit_record(dataset, user, f'Deleted the data set "{dataset}".')
     _delete_if_unused(dataset)
-
-    def delete_files() -> None:
-        for overlay in overlays:
-            default_storage.delete(overlay)
-        if dataset.folder:
-            shutil.rmtree(Path(settings.MEDIA_ROOT) / dataset.folder, ignore_errors=True)
-
-    transaction.on_commit(delete_files)
+    files_delete_on_commit(overlays)
+    if dataset.folder:
+        folder = Path(settings.MEDIA_ROOT) / dataset.folder
+        transaction.on_commit(lambda: shutil.rmtree(folder, ignore_errors=True))
 
 
 def _delete_if_unused(thing: Dataset | PredictionSet) -> None:

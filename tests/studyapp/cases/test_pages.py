@@ -1,0 +1,145 @@
+import json
+from pathlib import Path
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from studyapp.accounts.services import audit_trail, user_create
+from studyapp.cases.models import Case, Dataset, Image
+from studyapp.jobs.models import Job
+from studyapp.studies.services.create import study_create
+
+
+@pytest.fixture
+def owner(client, small_set):
+    user = user_create(email="owner@example.org", can_create=True)
+    small_set.people.add(user)
+    client.force_login(user)
+    return user
+
+
+def addresses(dataset):
+    pages = ["dataset", "delete", "probabilities", "probabilities_blank", "gallery"]
+    return [
+        *(reverse(f"cases:{page}", args=[dataset.pk]) for page in pages),
+        dataset.cases.first().get_absolute_url(),
+        reverse("cases:image", args=[Image.objects.first().pk, "thumbnail"]),
+    ]
+
+
+def test_only_those_it_is_shared_with_see_a_data_set(client, owner, small_set):
+    colleague = user_create(email="colleague@example.org", can_create=True)
+
+    def statuses(user):
+        client.force_login(user)
+        return {client.get(address).status_code for address in addresses(small_set)}
+
+    assert statuses(colleague) == {404}
+    assert {client.post(address).status_code for address in addresses(small_set)} == {404}
+    assert small_set.name not in client.get(reverse("admin:cases_dataset_changelist")).text
+    assert statuses(owner) == {200}
+    client.post(small_set.get_absolute_url(), {"share": "Colleague@example.org"})
+    assert statuses(colleague) == {200}
+    client.post(small_set.get_absolute_url(), {"unshare": owner.pk})
+    assert statuses(owner) == {404}
+    client.logout()
+    assert {client.get(address).status_code for address in addresses(small_set)} == {302}
+
+
+def test_the_original_with_its_exif_is_not_served(client, owner):
+    assert client.get(reverse("cases:image", args=[Image.objects.first().pk, "original"])).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("query", "keys"),
+    [
+        ({}, ["c1", "c2", "c3"]),
+        ({"truth": "NV"}, ["c2"]),
+        ({"search": "P2"}, ["c2", "c3"]),
+        ({"search": "3b"}, ["c3"]),
+        ({"modality": "clinical", "sex": "male"}, ["c2"]),
+        ({"age_from": 32, "age_to": 100}, ["c1", "c3"]),
+        ({"age_from": "old"}, []),
+        ({"page": "99"}, ["c1", "c2", "c3"]),
+    ],
+)
+def test_gallery_filters(client, owner, small_set, query, keys):
+    page = client.get(reverse("cases:gallery", args=[small_set.pk]), query).context["page"]
+    assert [case.key for case in page] == keys
+
+
+def test_the_gallery_asks_the_same_of_the_database_for_any_number_of_cases(
+    client, owner, files, django_assert_max_num_queries
+):
+    dataset = files.imported(files.folder({f"{n % 2}/{n}.jpg": None for n in range(70)}), user=owner)
+    with django_assert_max_num_queries(6):
+        assert len(client.get(reverse("cases:gallery", args=[dataset.pk])).context["page"]) == 60
+
+
+def test_excluding_needs_a_reason_and_can_be_undone(client, owner, small_set):
+    address = small_set.cases.get(key="c1").get_absolute_url()
+    assert "why the case is unfit" in client.post(address, {"reason": " "}, follow=True).text
+    assert "&lt;b&gt;blurred" in client.post(address, {"reason": "<b>blurred"}, follow=True).text
+    gallery = client.get(reverse("cases:gallery", args=[small_set.pk]), {"fit": "no"})
+    assert [case.key for case in gallery.context["page"]] == ["c1"]
+    assert audit_trail(small_set).first().actor == owner
+    client.post(address, {"include": ""})
+    assert not Case.objects.exclude(excluded_reason="").exists()
+
+
+@pytest.fixture
+def upload(client, owner, django_capture_on_commit_callbacks):
+    def post(data, listing=None):
+        form = {"name": "Uploaded", "files": SimpleUploadedFile("mine", data)}
+        if listing:
+            form["listing"] = SimpleUploadedFile("listing.json", json.dumps(listing).encode())
+        with django_capture_on_commit_callbacks(execute=True):
+            return client.post(reverse("cases:import"), form)
+
+    return post
+
+
+def test_an_uploaded_zip_becomes_the_uploaders_data_set(upload, files, owner, settings):
+    reply = upload(files.zip({"mel/a.jpg": None, "nv/b.jpg": None}).read_bytes())
+    dataset = Dataset.objects.visible_to(owner).get(name="Uploaded")
+    assert reply.json() == {"next": Job.objects.get().get_absolute_url()}
+    assert (Job.objects.get().result_url, dataset.cases.count()) == (dataset.get_absolute_url(), 2)
+    assert list((Path(settings.MEDIA_ROOT) / "uploads").iterdir()) == []
+
+
+def test_an_uploaded_folder_meets_the_checks_of_a_zip(upload, files, settings):
+    photo = files.photo()
+    assert upload(photo, [["mel/a.jpg", len(photo) + 1]]).status_code == 400
+    upload(photo, [["../a.jpg", len(photo)]])
+    assert "../a.jpg points outside" in Job.objects.get().message
+    assert list((Path(settings.MEDIA_ROOT) / "uploads").iterdir()) == []
+
+
+def test_only_those_who_may_start_work_can_import(client, db):
+    client.force_login(user_create(email="statistician@example.org"))
+    assert {client.get(reverse(page)).status_code for page in ("cases:import", "cases:name_check")} == {403}
+
+
+def test_the_blank_table_is_accepted_once_filled_in(client, owner, small_set):
+    blank = b"".join(client.get(reverse("cases:probabilities_blank", args=[small_set.pk])))
+    address = reverse("cases:probabilities", args=[small_set.pk])
+    refused = client.post(address, {"name": "Vendor", "table": SimpleUploadedFile("v.csv", blank)})
+    assert "v.csv, row 2: BCC is empty" in refused.text
+    filled = SimpleUploadedFile("v.csv", blank.replace(b",,,", b",0.2,0.3,0.5"))
+    assert "3 of the 3 cases" in client.post(address, {"name": "Vendor", "table": filled}, follow=True).text
+    assert "50%" in client.get(small_set.cases.first().get_absolute_url()).text
+
+
+def test_a_data_set_is_deleted_with_its_files_unless_a_study_uses_it(
+    client, owner, small_set, django_capture_on_commit_callbacks
+):
+    study = study_create(name="Study", dataset=small_set, template="empty", user=owner)
+    address, file = reverse("cases:delete", args=[small_set.pk]), Path(Image.objects.first().full.path)
+    with django_capture_on_commit_callbacks(execute=True):
+        assert "cannot be deleted" in client.post(address, follow=True).text
+    assert file.exists()
+    study.delete()
+    with django_capture_on_commit_callbacks(execute=True):
+        client.post(address)
+    assert not (file.exists() or Dataset.objects.exists())
