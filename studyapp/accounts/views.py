@@ -7,11 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
+from studyapp.accounts.access import LINK_COOKIE
 from studyapp.accounts.models import Invitation, User
 from studyapp.accounts.services import links_revoke
 from studyapp.common.pages import admin_page
-
-LINK_COOKIE = "dermstudy_link"
 
 
 def current_user(request: HttpRequest) -> User:

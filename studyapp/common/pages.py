@@ -5,7 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import admin, messages
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import capfirst
@@ -23,6 +25,15 @@ def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
         yield
     except Refusal as refusal:
         messages.error(request, str(refusal))
+
+
+@contextmanager
+def refusals_on_form(form: BaseForm) -> Iterator[None]:
+    """The form comes back as it was filled in, under the refusal."""
+    try:
+        yield
+    except Refusal as refusal:
+        form.add_error(None, ValidationError([refusal.summary, *refusal.problems]))
 
 
 class ScopedAdmin(admin.ModelAdmin):

@@ -136,6 +136,13 @@ SPECTACULAR_SETTINGS = {"TITLE": "DermStudy reading API", "VERSION": "1", "SERVE
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")
 JOBS_SEND = "studyapp.config.celery.send_job"
 
+# For example smtp+tls://user:password@mail.example.org:587. Without it, coordinators copy the links.
+CAN_SEND_EMAIL = bool(env.str("EMAIL_URL", default=""))
+if CAN_SEND_EMAIL:
+    vars().update(env.email_url("EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default=f"dermstudy@{_site.hostname or 'localhost'}")
+EMAIL_TIMEOUT = 30
+
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("DERMSTUDY_TIME_ZONE", default="UTC")
 USE_I18N = False

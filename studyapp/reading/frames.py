@@ -89,12 +89,12 @@ def reads_frame(study: Study) -> "pd.DataFrame":
 
     frame["excluded"] = ""
     for rows_out, why in [  # Where several apply, the last is given.
+        (frame["status"] == Enrolment.Status.REPLACED, "reader replaced"),
+        (frame["status"] == Enrolment.Status.WITHDREW, "reader withdrew"),
         (frame["repeat"], "repeated case"),
         (frame["is_late"], "arrived after closing"),
         (frame["id"].isin(list(flags.filter(kind=Flag.Kind.EXCLUDED))), "excluded by amendment"),
         (frame["withdrawn"], "case withdrawn"),
-        (frame["status"] == Enrolment.Status.REPLACED, "reader replaced"),
-        (frame["status"] == Enrolment.Status.WITHDREW, "reader withdrew"),
     ]:
         frame.loc[rows_out.astype(bool), "excluded"] = why
     types = dict.fromkeys(["repeat", "correct", "cannot_assess", "slip", "simulated"], "int64")

@@ -105,6 +105,15 @@ class Answer(models.Model):
     def __str__(self) -> str:
         return f"{self.enrolment}: {self.read}"
 
+    @property
+    def seconds(self) -> float:
+        return self.milliseconds / 1000
+
+    @property
+    def is_quick(self) -> bool:
+        """Too quick to have looked. Keeping a first answer at a second look may well be."""
+        return self.seconds < 1 and self.read.stage == 1 and self.read.kind != Read.Kind.PRACTICE
+
 
 class Flag(models.Model):
     class Kind(models.TextChoices):

@@ -23,6 +23,11 @@ class SeatReport:
     opens_at: datetime | None = None
 
     @property
+    def lacks_link(self) -> bool:
+        is_due = self.status in {"invited", "reading", "stalled", "washout"}
+        return is_due and not self.enrolment.has_link and not self.enrolment.is_simulated
+
+    @property
     def needs_reminder(self) -> bool:
         return self.status in {"invited", "reading", "stalled"} and bool(self.enrolment.participant.email)
 

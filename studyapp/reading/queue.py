@@ -48,9 +48,15 @@ def standing_of(enrolment: Enrolment) -> Standing:
     return Standing("reading", [current, *ahead])
 
 
-def seconds_left(enrolment: Enrolment, read: Read) -> float | None:
-    """Of a read's viewing limit. None until it has been started."""
+def seconds_left(enrolment: Enrolment, read: Read) -> float:
+    """Of a read's viewing limit. Zero until it has been started."""
     started_at = enrolment.showings.filter(read=read).values_list("started_at", flat=True).first()
     if started_at is None or read.arm.time_limit is None:
-        return None
+        return 0
     return max(0.0, read.arm.time_limit - (timezone.now() - started_at).total_seconds())
+
+
+def viewable_read(enrolment: Enrolment, position: int) -> Read | None:
+    """The read at this position, if its images may be sent now."""
+    read = next((read for read in standing_of(enrolment).reads if read.position == position), None)
+    return read if read and (not read.arm.time_limit or seconds_left(enrolment, read)) else None

@@ -19,6 +19,18 @@ def questions_for(study: Study) -> list[dict[str, Any]]:
     return [{"kind": q.kind, "text": q.text, "choices": choices(q)} for q in study.questions.all()]
 
 
+def page_context(study: Study, base_url: str) -> dict[str, Any]:
+    """For the reading page's template, which never gets the study itself."""
+    return {
+        "title": study.public_title,
+        "instructions": study.instructions,
+        "questions": questions_for(study),
+        "base_url": base_url,
+        "is_pilot": study.is_pilot,
+        "is_generated": study.dataset.is_generated,
+    }
+
+
 def screen_header(study: Study, read: Read) -> dict[str, Any]:
     """What may be known of a read before it is started."""
     return {
@@ -48,7 +60,7 @@ def screen_of(study: Study, read: Read, base_url: str) -> dict[str, Any]:
         pk, has_larger = images[modality]
         url = f"{base_url}images/{read.position}/{slot}/"
         return {
-            "label": dataset.modality_names[modality],
+            "name": dataset.modality_names[modality],
             "screen": url + "screen",
             "full": url + "full" if has_larger else None,
             "overlay": url + "overlay" if pk in mapped else None,
@@ -58,7 +70,7 @@ def screen_of(study: Study, read: Read, base_url: str) -> dict[str, Any]:
     screen = screen_header(study, read) | {
         "images": [view(slot, modality) for slot, modality in enumerate(arm.modalities)],
         "metadata": [
-            {"label": names.get(code, code), "value": _as_text(case.metadata.get(code))}
+            {"name": names.get(code, code), "value": _as_text(case.metadata.get(code))}
             for code in arm.metadata_fields
         ],
         "aids": _aids(study, arm, case),
@@ -109,4 +121,4 @@ def _advice(probabilities: dict[str, float], offered: dict[str, str], style: str
     bars = [(name, probabilities[code]) for code, name in offered.items() if code in probabilities]
     if rest := [value for code, value in probabilities.items() if code not in offered]:
         bars.append((OTHER, sum(rest)))
-    return {"bars": [{"label": label, "probability": round(value, 3)} for label, value in bars]}
+    return {"bars": [{"name": label, "probability": round(value, 3)} for label, value in bars]}

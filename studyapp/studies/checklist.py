@@ -35,6 +35,12 @@ def launch_problems(study: Study) -> list[str]:
     return [problem for check in checklist(study) for problem in check.problems]
 
 
+def schedule_problems(study: Study) -> list[str]:
+    """Those that leave no schedule to draw."""
+    sections = {"arms", "cases", "seats"}
+    return [problem for check in checklist(study) if check.section in sections for problem in check.problems]
+
+
 def _shows(arm: Arm) -> tuple[object, ...]:
     aids = [(aid.prediction_set_id, aid.caption, arm.aid_style) for aid in arm.aids.all()]
     return (set(arm.modalities), set(arm.metadata_fields), aids, arm.overlay_set_id, arm.time_limit)

@@ -1,2 +1,20 @@
+from django.urls import path
+
+from studyapp.studies.views import cases, edit, overview, team
+
 app_name = "studies"
-urlpatterns: list = []
+urlpatterns = [
+    path("new/", overview.new, name="new"),
+    path("<int:pk>/", overview.overview, name="study"),
+    path("<int:pk>/do/<slug:action>/", overview.act, name="act"),
+    path("<int:pk>/schedule/", overview.schedule, name="schedule"),
+    path("<int:pk>/protocol/", overview.protocol_file, name="protocol"),
+    path("<int:pk>/trail/", overview.trail, name="trail"),
+    path("<int:pk>/edit/<slug:name>/", edit.part, name="part"),
+    path("<int:pk>/arms/new/", edit.arm, name="new_arm"),
+    path("<int:pk>/arms/<int:arm_pk>/", edit.arm, name="arm"),
+    path("<int:pk>/cases/", cases.cases, {"picking": False}, name="cases"),
+    path("<int:pk>/cases/pick/", cases.cases, {"picking": True}, name="pick"),
+    path("<int:pk>/team/", team.team, name="team"),
+    path("<int:pk>/team/<int:member_pk>/remove/", team.remove, name="remove_member"),
+]

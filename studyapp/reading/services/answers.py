@@ -8,11 +8,10 @@ from django.utils import timezone
 
 from studyapp.common.errors import Refusal
 from studyapp.reading.models import Answer, Enrolment, Flag
-from studyapp.reading.queue import remaining_reads, standing_of, washout_end
+from studyapp.reading.queue import remaining_reads, seconds_left, standing_of, washout_end
 from studyapp.reading.screens import questions_for
 from studyapp.studies.models import Question, Read, Study
 
-QUICK_MILLISECONDS = 1000
 EMPTY = (None, "")
 
 
@@ -54,19 +53,19 @@ def answer_store(
         is_late=state == Study.State.CLOSED,
         **_checked_values(enrolment.study, values, cannot_assess),
     )
-    is_quick = milliseconds < QUICK_MILLISECONDS and read.stage == 1 and read.kind != Read.Kind.PRACTICE
     enrolment.position, enrolment.period, enrolment.last_answer_at = position, read.period, answer.received_at
-    enrolment.quick_answers = quick + is_quick
+    enrolment.quick_answers = quick + answer.is_quick
     enrolment.save(update_fields=["position", "period", "last_answer_at", "quick_answers"])
     return True
 
 
-def read_start(enrolment: Enrolment, *, position: int) -> bool:
-    """Start the viewing limit of the current read. True the first time."""
+def read_start(enrolment: Enrolment, *, position: int) -> tuple[Read, float]:
+    """Start the current read's viewing limit, unless it runs already. Returns the seconds that remain."""
     reads = standing_of(enrolment).reads
     if not reads or reads[0].position != position or not reads[0].arm.time_limit:
-        return False
-    return enrolment.showings.get_or_create(read=reads[0], defaults={"started_at": timezone.now()})[1]
+        raise Refusal("This is not your current case, or it has no viewing limit.")
+    _, is_first = enrolment.showings.get_or_create(read=reads[0], defaults={"started_at": timezone.now()})
+    return reads[0], reads[0].arm.time_limit if is_first else seconds_left(enrolment, reads[0])
 
 
 def slip_flag(enrolment: Enrolment, *, position: int) -> None:

@@ -10,7 +10,7 @@ from django.db.models import Q
 from studyapp.accounts.models import Participant, User
 from studyapp.accounts.services import LINK_DAYS, audit_record, link_issue, links_revoke, participant_erase
 from studyapp.common.errors import Refusal
-from studyapp.reading.models import Answer, Enrolment, Flag
+from studyapp.reading.models import Enrolment, Flag
 from studyapp.studies.models import Seat, Study
 from studyapp.studies.services.amendments import amendment
 
@@ -51,6 +51,8 @@ def reader_enrol(
         pseudonym=f"R{study.enrolments.count() + 1:03}",
         is_simulated=is_simulated,
     )
+    if is_simulated:
+        Study.objects.filter(pk=study.pk).update(has_simulated_readers=True)
     audit_record(study, user, f"Gave seat {seat} to {'the simulated reader ' * is_simulated}{enrolment}.")
     return enrolment
 
@@ -135,9 +137,12 @@ def reader_erase(enrolment: Enrolment, *, user: User | None) -> None:
     audit_record(enrolment.study, user, f"Erased the name and e-mail address of {enrolment}.")
 
 
-def answer_exclude(answer: Answer, *, reason: str, user: User | None) -> None:
-    text = f"excluded the answer of {answer.enrolment} at position {answer.read.position} ({answer.read.study_case})"
-    with amendment(answer.enrolment.study, user, text, reason, refreeze=False):
+def answer_exclude(enrolment: Enrolment, *, position: int, reason: str, user: User | None) -> None:
+    answer = enrolment.answers.filter(read__position=position).first()
+    if answer is None:
+        raise Refusal(f"{enrolment} has no answer at position {position}.")
+    text = f"excluded the answer of {enrolment} at position {position} (case {answer.read.study_case})"
+    with amendment(enrolment.study, user, text, reason, refreeze=False):
         answer.flags.get_or_create(kind=Flag.Kind.EXCLUDED)
 
 

@@ -47,6 +47,7 @@ class Study(models.Model):
     dataset = models.ForeignKey(Dataset, models.PROTECT, related_name="studies", verbose_name="data set")
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
     is_pilot = models.BooleanField(default=False)
+    has_simulated_readers = models.BooleanField(default=False)
 
     design = models.CharField(max_length=12, choices=Design, default=Design.ROTATING)
     arms_in_blocks = models.BooleanField(

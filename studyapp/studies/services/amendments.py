@@ -61,7 +61,7 @@ def case_withdraw(
     study: Study, *, case: StudyCase, delete_images: bool, reason: str, user: User | None
 ) -> None:
     """Readers skip the case from now on, and its answers leave the analysis."""
-    from studyapp.cases.services.erasure import case_images_delete
+    from studyapp.cases.erasure import case_images_delete
 
     text = f"withdrew the case {case}" + (" and deleted its images" if delete_images else "")
     with amendment(study, user, text, reason):

@@ -19,6 +19,7 @@ def member_add(study: Study, *, email: str, role: str, user: User | None) -> str
         raise Refusal("A study needs a coordinator.")
     if role == Membership.Role.COORDINATOR:
         study.dataset.people.add(member)
+        User.objects.filter(pk=member.pk).update(can_create=True)
     audit_record(study, user, f"Made {member} a {role}.")
     return path
 

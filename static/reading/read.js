@@ -1,0 +1,110 @@
+// Reading cases: what a case shows, and what happens to its answer.
+import { afterPaint } from "./clock.js";
+import { contextOf, feedback } from "./context.js";
+import { byId } from "./dom.js";
+import { AnswerForm } from "./form.js";
+import { Shell } from "./shell.js";
+
+// A second look opens filled in, so a double press could submit it unseen.
+const DOUBLE_PRESS_MS = 400;
+
+let read;
+let countdown;
+let afterFeedback = null;
+let slipped = 0;
+
+const tell = (text) => (byId("note").textContent = text);
+const shell = new Shell({ show, count, press, submit, tell });
+const form = new AnswerForm(byId("answer"), (values) => {
+  shell.store.set("draft", { position: read.position, values });
+  tell("");
+});
+
+function count({ practice, session, number, out_of }) {
+  return `${practice ? "Practice case" : session ? `Session ${session}, case` : "Case"} ${number} of ${out_of}`;
+}
+
+function show(shown, item) {
+  read = shown;
+  afterFeedback = null;
+  const draft = shell.store.get("draft");
+  form.locked = false;
+  form.values = draft?.position === read.position ? draft.values : (read.first_answer ?? {});
+  document.activeElement.blur();
+  byId("context").replaceChildren(...contextOf(read));
+  byId("submit").firstChild.textContent = "Submit";
+  byId("heat").hidden = !read.images.some((image) => image.overlay);
+  showSlip();
+  limitViewing(item.askedAt);
+}
+
+function limitViewing(askedAt) {
+  clearTimeout(countdown);
+  byId("countdown").textContent = "";
+  if (!read.time_limit) return;
+  const limited = read;
+  const tick = (deadline) => {
+    if (read !== limited) return;
+    const left = deadline - performance.now();
+    byId("countdown").textContent = left > 0 ? `${Math.ceil(left / 1000)} s left` : "";
+    if (left > 0) countdown = setTimeout(tick, left % 1000 || 1000, deadline);
+    else shell.viewer.show([], "The viewing time is over. Please give your answer.");
+  };
+  // The first showing gets its whole limit, however long the images took to come.
+  if (read.seconds_left === read.time_limit) afterPaint(() => tick(performance.now() + limited.time_limit * 1000));
+  else tick(askedAt + read.seconds_left * 1000);
+}
+
+function submit() {
+  if (afterFeedback) return afterFeedback();
+  if (read.second_look && shell.clock.elapsed < DOUBLE_PRESS_MS) return;
+  const missing = form.check();
+  tell(missing);
+  if (missing) return;
+  const [values, milliseconds] = [form.values, shell.clock.elapsed];
+  const send = () => {
+    shell.store.remove("draft");
+    shell.answer(values, milliseconds);
+  };
+  if (!read.feedback) return send();
+  afterFeedback = send;
+  form.locked = true;
+  byId("context").append(feedback(read.feedback, form.diagnosisName));
+  byId("context").lastChild.scrollIntoView({ block: "nearest" });
+  byId("submit").firstChild.textContent = read.number < read.out_of ? "Next" : "Start the study";
+}
+
+function showSlip() {
+  const last = shell.queue.answered;
+  byId("slip").disabled = !last || slipped === last;
+  byId("slip").firstChild.textContent = last && slipped === last ? "Marked as a slip" : "My last answer was a slip";
+}
+
+function press(key) {
+  const button = { b: byId("slip"), o: byId("heat-toggle") }[key];
+  button?.click();
+  return Boolean(button) || form.press(key);
+}
+
+function showHeat() {
+  const isOn = byId("heat-toggle").ariaPressed === "true";
+  byId("viewer").style.setProperty("--heat", isOn ? byId("heat-opacity").value / 100 : 0);
+}
+
+byId("answer").onsubmit = (event) => {
+  event.preventDefault();
+  submit();
+};
+byId("slip").onclick = () => {
+  slipped = shell.queue.answered;
+  shell.queue.send("slips", { position: slipped });
+  showSlip();
+};
+byId("heat-toggle").onclick = ({ currentTarget: button }) => {
+  button.ariaPressed = String(button.ariaPressed !== "true");
+  showHeat();
+};
+byId("heat-opacity").oninput = showHeat;
+
+showHeat();
+shell.start();
