@@ -3,7 +3,7 @@ from django.conf import settings
 
 from studyapp.jobs.tasks import run_job
 
-app = Celery("dermstudy", broker=settings.CELERY_BROKER_URL or "filesystem://")
+app = Celery("dermstudy", broker=settings.CELERY_BROKER_URL or "filesystem://localhost")
 app.conf.update(
     task_ignore_result=True,
     worker_prefetch_multiplier=1,

@@ -4,7 +4,7 @@ import os
 import sys
 
 DEMO_HOME = "~/.dermstudy-demo"
-OUR_PACKAGES = ("studyapp", "inference", "analysis")
+OUR_PACKAGES = ("studyapp", "inference", "analysis", "annotation")
 # These say something about the database as it is, or never touch it.
 LEAVE_DATABASE_ALONE = {"help", "check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
 

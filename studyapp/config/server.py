@@ -35,7 +35,7 @@ def serve(*, host: str, port: int, on_ready: Callable[[], None]) -> None:
     environment = os.environ | {"DERMSTUDY_URL": site_url(host, port)}
     web = [
         *("granian", "--interface", "wsgi", "--host", host, "--port", str(port), "--log-level", "warning"),
-        *("--blocking-threads", "8", "--backpressure", "1024", "--respawn-failed-workers"),
+        *("--blocking-threads", "4", "--backpressure", "1024", "--respawn-failed-workers"),
         *("--workers-kill-timeout", "5", "studyapp.config.wsgi:application"),
     ]
     workers = [] if settings.CELERY_BROKER_URL else [("studyapp", "worker", "--queue", q) for q in QUEUES]

@@ -27,7 +27,9 @@ INSTALLED_APPS = [
     "studyapp.demo",
     "inference",
     "inference.explanations",
+    "inference.counterfactuals",
     "analysis",
+    "annotation",
     "studyapp.reading",
     "studyapp.studies",
     "studyapp.cases",
@@ -39,6 +41,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "axes",
 ]
 
@@ -75,6 +78,8 @@ TEMPLATES = [
         },
     }
 ]
+
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]

@@ -11,6 +11,8 @@ urlpatterns = [
     path("studies/", include("studyapp.studies.urls")),
     path("models/", include("inference.urls")),
     path("explanations/", include("inference.explanations.urls")),
+    path("counterfactuals/", include("inference.counterfactuals.urls")),
+    path("", include("annotation.urls")),
     path("results/", include("analysis.urls")),
     path("admin/", admin.site.urls),
 ]

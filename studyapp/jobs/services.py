@@ -1,3 +1,4 @@
+import sys
 from datetime import timedelta
 from typing import Any
 
@@ -78,8 +79,9 @@ def _send(job: Job) -> None:
 def _run_here(job: Job) -> Job:
     from tqdm import tqdm
 
+    interval = 0.2 if sys.stderr.isatty() else 10  # A log gets a line now and then.
     layout = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}"
-    with tqdm(total=1.0, bar_format=layout, leave=False, mininterval=0.5, miniters=0) as bar:
+    with tqdm(total=1.0, bar_format=layout, leave=False, mininterval=interval, miniters=0) as bar:
 
         def show(fraction: float, message: str) -> None:
             bar.set_description_str(message, refresh=False)

@@ -1,0 +1,2 @@
+app_name = "counterfactuals"
+urlpatterns: list = []
