@@ -34,6 +34,8 @@ def prediction_set_freeze(
     modalities: Iterable[str] = (),
     trained_on_images: Iterable[str] = (),
     trained_on_patients: Iterable[str] = (),
+    positive_class: str = "",
+    threshold: float | None = None,
     user: User | None = None,
 ) -> PredictionSet:
     """Store every row or none. `probabilities` maps a case's pk to one value per class, summing to 1."""
@@ -56,6 +58,8 @@ def prediction_set_freeze(
         modalities=list(modalities),
         trained_on_images=sorted(set(trained_on_images)),
         trained_on_patients=sorted(set(trained_on_patients)),
+        positive_class=positive_class,
+        threshold=threshold,
     )
     Prediction.objects.bulk_create(
         (Prediction(prediction_set=frozen, case_id=case, probabilities=row) for case, row in rows.items()),
@@ -130,7 +134,7 @@ def _row_values(table: Table, row: dict[str, str], headings: Iterable[str]) -> t
             faults.append(f"{heading} {error}")
         else:
             if value is None:
-                faults.append(f"{heading} is empty")
+                faults.append(f"{heading} has no value")
             else:
                 values.append(value)
     return values, faults

@@ -123,6 +123,9 @@ class Aid(models.Model):
 class PredictionSet(Aid):
     classes = models.JSONField(help_text="Class codes, in the order of each case's probabilities.")
     modalities = models.JSONField(default=list, help_text="What the model saw; empty when unknown.")
+    # Set for a model that calls this class from its own threshold, rather than the most probable class.
+    positive_class = models.CharField(max_length=200, blank=True)
+    threshold = models.FloatField(null=True)
 
     @property
     def class_names(self) -> dict[str, str]:

@@ -2,11 +2,12 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 
 PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234 is a thousand or so, or one and a bit
-GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’\u00a0\u202f])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
+GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '’])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 FRACTION = re.compile(r"[+-]?\d*([.,])\d+%?")
 
 
@@ -20,6 +21,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 def parse_number(cell: str, table_mark: Callable[[], str | None]) -> float:
     """`table_mark` is asked only when the cell alone cannot say what its comma or point means."""
+    cell = unicodedata.normalize("NFKC", cell)  # full-width digits, and spaces that do not break
     text = cell.replace("−", "-").removesuffix("%").rstrip()
     if found := EITHER_WAY.fullmatch(text):
         mark, usual = found[1], table_mark()

@@ -24,7 +24,8 @@ try:
 except ImportError:
     pass
 else:
-    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+    # Callers decode several files at once, and libheif's own threads cost a third more CPU.
+    pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False, decode_threads=0)
     FORMATS.append("HEIF")
 
 TURNS = {

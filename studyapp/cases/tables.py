@@ -36,6 +36,10 @@ def key(text: str) -> str:
     return re.sub(r"[\s_.:/-]+", "", unicodedata.normalize("NFC", text).casefold())
 
 
+def is_spreadsheet_error(cell: str) -> bool:
+    return bool(re.fullmatch(r"#[A-Z/0]+[!?]", cell))
+
+
 def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 

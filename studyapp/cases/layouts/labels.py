@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from studyapp.cases.layouts.plan import Plan
-from studyapp.cases.tables import is_missing
+from studyapp.cases.tables import is_missing, is_spreadsheet_error
 from studyapp.cases.vocabulary import diagnosis_name, readable
 
 NOT_A_DIAGNOSIS = {"?", "unknown", "unk", "none", "tbd", "pending"}
@@ -48,7 +48,7 @@ def settle_labels(plan: Plan) -> list[dict[str, str]]:
 
 
 def _is_diagnosis(label: str) -> bool:
-    return not is_missing(label) and label.casefold() not in NOT_A_DIAGNOSIS
+    return not (is_missing(label) or is_spreadsheet_error(label) or label.casefold() in NOT_A_DIAGNOSIS)
 
 
 def _meaning(label: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from studyapp.cases.layouts.plan import PlannedCase, Value
 from studyapp.cases.sources import is_image_name
-from studyapp.cases.tables import Table, is_missing, key
+from studyapp.cases.tables import Table, is_missing, is_spreadsheet_error, key
 from studyapp.cases.vocabulary import code_for, diagnosis_name, readable
 
 # What a clinician knows before the diagnosis, under one code whatever the table calls it.
@@ -48,7 +48,7 @@ TELLING_GAP = 0.65  # between two diagnoses, in the share of cases for which a c
 
 
 def cell_value(table: Table, cell: str) -> Value | None:
-    if is_missing(cell) or cell.casefold() in ("unknown", "unk"):
+    if is_missing(cell) or is_spreadsheet_error(cell) or cell.casefold() in ("unknown", "unk"):
         return None
     if not cell.endswith("%") and not re.match(r"0\d", cell) and re.match(r"[-+−.,]?\d", cell):
         try:
@@ -87,9 +87,9 @@ def tidy(code: str, value: Value) -> Value:
     if not isinstance(value, str):
         return value
     if code == "sex":
-        return SEXES.get(value.casefold(), value.casefold())
+        return SEXES.get(key(value), value.lower())
     if code == "site":
-        return value.replace("_", " ").casefold()
+        return value.replace("_", " ").lower()
     return ANSWERS.get(value.casefold(), value)
 
 

@@ -97,6 +97,8 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('classes', models.JSONField(help_text="Class codes, in the order of each case's probabilities.")),
                 ('modalities', models.JSONField(default=list, help_text='What the model saw; empty when unknown.')),
+                ('positive_class', models.CharField(blank=True, max_length=200)),
+                ('threshold', models.FloatField(null=True)),
                 ('dataset', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='%(class)ss', to='cases.dataset')),
             ],
             options={

@@ -1,8 +1,9 @@
 """The gallery, one case, and its images."""
 
 from django.contrib.admin.views.decorators import staff_member_required
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.cache import get_conditional_response
 from django.views.decorators.cache import cache_control
 
 from studyapp.accounts.views import current_user
@@ -62,12 +63,15 @@ def case_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @staff_member_required
-@cache_control(private=True, max_age=3600)
-def image_file(request: HttpRequest, pk: int, size: str) -> FileResponse:
+@cache_control(private=True, no_cache=True)
+def image_file(request: HttpRequest, pk: int, size: str) -> HttpResponseBase:
     image = get_object_or_404(Image, pk=pk, case__dataset__in=Dataset.objects.visible_to(request.user))
     if size not in SIZES:
         raise Http404
+    tag = f'"{image.sha256}"'
+    if unchanged := get_conditional_response(request, etag=tag):
+        return unchanged
     try:
-        return FileResponse(getattr(image, size).open())
+        return FileResponse(getattr(image, size).open(), headers={"ETag": tag})
     except (FileNotFoundError, ValueError):
         raise Http404 from None

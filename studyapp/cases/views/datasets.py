@@ -32,7 +32,11 @@ def import_page(request: HttpRequest) -> HttpResponse:
         raise PermissionDenied
     if request.method != "POST":
         return admin_page(
-            request, "cases/import.html", "Import cases", form=ImportForm(), limit=MAX_UPLOAD_BYTES
+            request,
+            "cases/import.html",
+            "Import cases",
+            form=ImportForm(label_suffix=""),
+            limit=MAX_UPLOAD_BYTES,
         )
     form = ImportForm(request.POST, request.FILES)
     if not form.is_valid():
@@ -117,7 +121,7 @@ def delete_page(request: HttpRequest, pk: int) -> HttpResponse:
 @staff_member_required
 def probabilities_page(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk)
-    form = ProbabilitiesForm(request.POST, request.FILES) if request.method == "POST" else ProbabilitiesForm()
+    form = ProbabilitiesForm(request.POST or None, request.FILES or None, label_suffix="")
     refusal = None
     if form.is_valid():
         table = form.cleaned_data["table"]

@@ -1,7 +1,6 @@
 import io
 import itertools
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +8,6 @@ from PIL import Image
 
 from studyapp.cases.importing import dataset_import
 from studyapp.common.errors import Refusal
-
-SHARED_DATA = Path(__file__).parents[4] / "shared/data"
 
 
 class Files:
@@ -59,16 +56,8 @@ class Files:
 
 
 @pytest.fixture
-def files(db, tmp_path, settings):
-    settings.MEDIA_ROOT = tmp_path / "media"
+def files(db, tmp_path):
     return Files(tmp_path)
-
-
-@pytest.fixture
-def sample_data():
-    if not SHARED_DATA.is_dir():
-        pytest.skip("../shared/data is absent")
-    return SHARED_DATA
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def test_every_bad_row_is_named_and_nothing_is_kept(small_set):
     ]
     for problem, start in zip(caught.value.problems, expected, strict=True):
         assert problem.startswith(f"v.csv, row {start}")
-    assert 'MEL is "high", which is not a number; NV is empty' in caught.value.problems[-1]
+    assert 'MEL is "high", which is not a number; NV has no value' in caught.value.problems[-1]
     assert not PredictionSet.objects.exists()
 
 

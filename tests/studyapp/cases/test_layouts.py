@@ -1,6 +1,5 @@
 import csv
 import io
-import shutil
 from collections import Counter
 
 import openpyxl
@@ -183,9 +182,9 @@ def test_a_users_own_table_in_that_layout_gets_no_borrowed_credit(files):
     assert files.imported(files.folder({"t.csv": HAM_TABLE.replace("HAM_", "L"), **photos})).credit == ""
 
 
-def test_milk10k(files, sample_data):
-    dataset = files.imported(sample_data / "milk10k")
-    with (sample_data / "milk10k/MILK10k_Training_GroundTruth.csv").open() as file:
+def test_milk10k(files, shared):
+    dataset = files.imported(shared / "data/milk10k")
+    with (shared / "data/milk10k/MILK10k_Training_GroundTruth.csv").open() as file:
         published = {
             row["lesion_id"]: code for row in csv.DictReader(file) for code in row if row[code] == "1.0"
         }
@@ -199,13 +198,12 @@ def test_milk10k(files, sample_data):
     assert "MILK study team" in dataset.credit
 
 
-def test_pad_ufes_20(files, sample_data, tmp_path):
-    shutil.copy(sample_data / "clinical/metadata.csv", tmp_path)
+def test_pad_ufes_20(files, shared):
     photos = {
-        f"images/{file.name}": files.photo("PNG") for file in (sample_data / "clinical/images").iterdir()
+        f"images/{file.name}": files.photo("PNG") for file in (shared / "data/clinical/images").iterdir()
     }
     dataset = files.imported(
-        files.folder({"metadata.csv": (tmp_path / "metadata.csv").read_bytes(), **photos})
+        files.folder({"metadata.csv": (shared / "data/clinical/metadata.csv").read_bytes(), **photos})
     )
     assert set(Counter(dataset.cases.values_list("truth", flat=True)).values()) == {10}
     assert dataset.cases.values("patient").distinct().count() == 60

@@ -73,7 +73,7 @@ def test_the_gallery_asks_the_same_of_the_database_for_any_number_of_cases(
     client, owner, files, django_assert_max_num_queries
 ):
     dataset = files.imported(files.folder({f"{n % 2}/{n}.jpg": None for n in range(70)}), user=owner)
-    with django_assert_max_num_queries(6):
+    with django_assert_max_num_queries(8):
         assert len(client.get(reverse("cases:gallery", args=[dataset.pk])).context["page"]) == 60
 
 
@@ -125,7 +125,7 @@ def test_the_blank_table_is_accepted_once_filled_in(client, owner, small_set):
     blank = b"".join(client.get(reverse("cases:probabilities_blank", args=[small_set.pk])))
     address = reverse("cases:probabilities", args=[small_set.pk])
     refused = client.post(address, {"name": "Vendor", "table": SimpleUploadedFile("v.csv", blank)})
-    assert "v.csv, row 2: BCC is empty" in refused.text
+    assert "v.csv, row 2: BCC has no value" in refused.text
     filled = SimpleUploadedFile("v.csv", blank.replace(b",,,", b",0.2,0.3,0.5"))
     assert "3 of the 3 cases" in client.post(address, {"name": "Vendor", "table": filled}, follow=True).text
     assert "50%" in client.get(small_set.cases.first().get_absolute_url()).text

@@ -1,7 +1,6 @@
 import io
 import struct
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,9 +8,6 @@ from PIL import ExifTags, Image, ImageCms, ImageOps, PngImagePlugin
 
 from studyapp.cases.pixels import ImageError, load_image
 from studyapp.cases.renditions import SCREEN_SIDE, THUMBNAIL_SIDE, make_renditions
-
-FORMATS = Path(__file__).parents[4] / "shared/data/formats"
-needs_formats = pytest.mark.skipif(not FORMATS.is_dir(), reason="../shared/data/formats is absent")
 
 SKIN = (224, 150, 120)
 # The same colour in two wider spaces.
@@ -177,10 +173,9 @@ def test_too_many_pixels_are_refused_from_the_header(side):
         load_image(bytes(png))
 
 
-@needs_formats
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_every_sample_format_is_read():
-    files = [file for file in FORMATS.rglob("*.*") if file.suffix != ".txt"]
+def test_every_sample_format_is_read(shared):
+    files = [file for file in shared.glob("data/formats/*/*") if file.suffix != ".txt"]
     assert len(files) > 30
     for file in files:
         pixels = load_image(file)
@@ -189,14 +184,12 @@ def test_every_sample_format_is_read():
         assert difference(pixels.reduce(2), full.reduce(2)).mean() < 1.5, file.name
 
 
-@needs_formats
-def test_dicom_colour_bars_agree_however_they_are_stored():
-    plain = load_image(FORMATS / "dicom_synthetic/SC_rgb.dcm")
+def test_dicom_colour_bars_agree_however_they_are_stored(shared):
+    plain = load_image(shared / "data/formats/dicom_synthetic/SC_rgb.dcm")
     assert plain.getpixel((5, 5)) == (255, 0, 0)
-    for file in FORMATS.glob("dicom_synthetic/*.dcm"):
+    for file in shared.glob("data/formats/dicom_synthetic/*.dcm"):
         assert difference(load_image(file), plain).mean() < 2, file.name
 
 
-@needs_formats
-def test_a_phones_heic_is_turned_once():
-    assert load_image(FORMATS / "heic/arrow.heic", min_side=300).size == (303, 404)
+def test_a_phones_heic_is_turned_once(shared):
+    assert load_image(shared / "data/formats/heic/arrow.heic", min_side=300).size == (303, 404)
