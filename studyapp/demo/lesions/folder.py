@@ -33,6 +33,7 @@ def write_lesions(
         return _write_case(folder, number, diagnoses[number], seed)
 
     rows = [write(0)]  # alone, so that the threads find most of the textures made
+    on_case()
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         for row in pool.map(write, range(1, len(diagnoses))):
             rows.append(row)
