@@ -5,7 +5,6 @@ The constants were fitted on the tuning half of the masks that benchmarks/prepro
 
 import cv2
 import numpy as np
-from scipy.ndimage import binary_fill_holes
 
 from inference.engine.preprocess.images import disc, shrink
 
@@ -60,7 +59,9 @@ def lesion_mask(response: np.ndarray) -> np.ndarray:
         return np.ones(response.shape, bool)
     centrality = np.exp(-((np.hypot(*_coordinates(response)) / PIECE_SPREAD) ** 2) / 2)
     weights = np.bincount(labels.ravel(), (response * centrality * mask).ravel())
-    pieces = binary_fill_holes((weights >= KEPT_SHARE * weights.max())[labels]).astype(np.float32)
+    pieces = (weights >= KEPT_SHARE * weights.max())[labels].astype(np.uint8)
+    edges, _ = cv2.findContours(pieces, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    pieces = cv2.drawContours(pieces, edges, -1, 1, cv2.FILLED).astype(np.float32)
     # Dermatologists draw one rounded outline a little outside the pigment.
     hull = cv2.fillConvexPoly(np.zeros_like(pieces), cv2.convexHull(cv2.findNonZero(pieces)), 1)
     outline = cv2.GaussianBlur(HULL_WEIGHT * hull + (1 - HULL_WEIGHT) * pieces, (0, 0), OUTLINE_BLUR)

@@ -1,0 +1,199 @@
+"""Time and error of the six saliency methods, against Captum and the grad-cam package.
+
+    python benchmarks/saliency.py ../shared/data/ham10000 [--side 224] [--images 1]
+
+Each network gets a seven-class head fitted on a few HAM10000 images. Both sides explain the same score,
+with the same layer, superpixels and baselines, on one thread and in batches of the same size. Error is
+the distance from a float32 reference with several times the samples, over that reference's length.
+"""
+
+import argparse
+import copy
+import csv
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import timm
+import torch
+from captum._utils.models.linear_model import SkLearnLinearRegression
+from captum.attr import GradientShap, IntegratedGradients, KernelShap, Lime, Saliency
+from pytorch_grad_cam import GradCAM
+from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
+from sklearn.linear_model import LogisticRegression
+
+from inference.engine.card import Card
+from inference.engine.classifier import Classifier
+from inference.engine.hardware import Hardware
+from inference.engine.saliency.explainer import REFERENCE_IMAGES, Explainer
+from inference.engine.saliency.gradients import expected_gradients, integrated_gradients
+from inference.engine.saliency.methods import METHODS
+from inference.engine.saliency.score import Score, log_odds, plain_skin
+from inference.engine.saliency.superpixels import LIME_KERNEL_WIDTH, find_superpixels, score_masks
+
+NETWORKS = ("vit_small_patch16_224.augreg_in21k_ft_in1k", "resnet50.a1_in1k")
+PEER_MASKS, PEER_PATH_SAMPLES = 300, 50
+FLOAT32 = Hardware(torch.device("cpu"))
+
+Maps = dict[str, np.ndarray]
+
+
+def framed(classifier: Classifier, path: Path) -> np.ndarray:
+    return classifier.frame(cv2.imread(str(path), cv2.IMREAD_COLOR_RGB)).pixels
+
+
+def skin_classifier(name: str, side: int, root: Path) -> Classifier:
+    with (root / "HAM10000_metadata.csv").open() as table:
+        by_class = defaultdict(list)
+        for row in csv.DictReader(table):
+            by_class[row["dx"]].append(root / "images" / f"{row['image_id']}.jpg")
+    size: dict[str, Any] = {"img_size": side} if name.startswith("vit") else {}
+    network: Any = timm.create_model(name, pretrained=True, num_classes=0, **size)
+    settings = {key: network.pretrained_cfg[key] for key in ("mean", "std", "interpolation")}
+    settings |= {
+        "library": "timm",
+        "networks": (name,),
+        "classes": tuple(sorted(by_class)),
+        "threshold": None,
+    }
+    card = Card(width=side, height=side, crop="squash", channel_order="RGB", output="logits", **settings)
+    bare = Classifier(card, [network], hardware=FLOAT32)
+    with Hardware.detect().autocast():
+        batches = ([framed(bare, path) for path in by_class[code][:90:3]] for code in card.classes)
+        features = torch.cat([bare(bare.to_tensor(batch)) for batch in batches])
+    scale = float((features - features.mean(0)).norm(dim=1).mean())
+    head = LogisticRegression(C=10, max_iter=500).fit(features / scale, np.repeat(card.classes, 30))
+    network.reset_classifier(len(card.classes))
+    weights = {"weight": torch.tensor(head.coef_ / scale), "bias": torch.tensor(head.intercept_)}
+    network.get_classifier().load_state_dict(weights)
+    return Classifier(card, [network], hardware=FLOAT32)
+
+
+class PeerScore(torch.nn.Module):
+    """The network as timm hands it over, under the score that we explain."""
+
+    def __init__(self, classifier: Classifier, target: int) -> None:
+        super().__init__()
+        self.classifier, self.target = copy.deepcopy(classifier).requires_grad_(True), target
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        return log_odds(self.classifier(images), self.target)
+
+
+def peer_calls(explainer: Explainer, pixels: np.ndarray, target: int) -> dict[str, Callable[[], Any]]:
+    classifier, layer, batch = explainer.classifier, explainer.layers[0], explainer.score.forward_batches.size
+    model = PeerScore(classifier, target)
+    hooked = PeerScore(classifier, target)
+    cam = GradCAM(hooked, [hooked.classifier.members[0].get_submodule(layer.name)], layer.as_maps)
+    image, others = classifier.to_tensor([pixels]), classifier.to_tensor(explainer.references)
+    baseline, labels = plain_skin(image).contiguous(), find_superpixels(pixels)
+
+    def nearness(_image: Any, _masked: Any, kept: torch.Tensor, **_: Any) -> float:
+        return math.exp(-((1 - kept.float().mean().sqrt()) ** 2) / (2 * LIME_KERNEL_WIDTH**2))
+
+    def by_masks(method: Lime) -> np.ndarray:
+        settings = {"n_samples": PEER_MASKS, "perturbations_per_eval": batch, "return_input_shape": False}
+        values = method.attribute(image, baseline, feature_mask=torch.tensor(labels)[None, None], **settings)
+        return values[0].numpy()
+
+    def expected() -> torch.Tensor:  # Captum puts all its samples in one batch, which is slower
+        tens = [GradientShap(model).attribute(image, others, 10) for _ in range(PEER_PATH_SAMPLES // 10)]
+        return torch.cat(tens).mean(0).sum(0)
+
+    integrate = IntegratedGradients(model).attribute
+    return {
+        "grad-cam": lambda: cam(image, [RawScoresOutputTarget()])[0],
+        "lime": lambda: by_masks(Lime(model, SkLearnLinearRegression(), nearness)),
+        "kernel-shap": lambda: by_masks(KernelShap(model)),
+        "integrated-gradients": lambda: integrate(image, baseline, internal_batch_size=batch)[0].sum(0),
+        "expected-gradients": expected,
+        "gradient": lambda: Saliency(model).attribute(image.clone().requires_grad_())[0].amax(0),
+    }
+
+
+def our_maps(explainer: Explainer, pixels: np.ndarray, target: int) -> Maps:
+    maps = {method: found.values for method, found in explainer.explain(pixels, target, METHODS).items()}
+    labels = find_superpixels(pixels).ravel()
+    return maps | {method: np.bincount(labels, maps[method].ravel()) for method in ("lime", "kernel-shap")}
+
+
+def half_reference(explainer: Explainer, pixels: np.ndarray, target: int, seed: int) -> Maps:
+    score, image = Score(explainer.classifier, target), explainer.classifier.to_tensor([pixels])
+    others = explainer.classifier.to_tensor(np.random.default_rng(seed).permutation(explainer.references))
+    masked = score_masks(score, image, plain_skin(image), find_superpixels(pixels), 800, seed)
+    return {
+        "lime": masked.lime(),
+        "kernel-shap": masked.kernel_shap(),
+        "integrated-gradients": integrated_gradients(score, image, plain_skin(image), 60 + 15 * seed).numpy(),
+        "expected-gradients": expected_gradients(score, image, others, 112).numpy(),
+    }
+
+
+def timed(call: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    start = time.process_time()
+    return call(*arguments), time.process_time() - start
+
+
+def errors(maps: Maps, reference: Maps) -> dict[str, float]:
+    if "grad-cam" in maps:  # the package rescales its map
+        maps = maps | {"grad-cam": (maps["grad-cam"] - maps["grad-cam"].min()) / np.ptp(maps["grad-cam"])}
+    return {m: float(np.linalg.norm(maps[m] - reference[m]) / np.linalg.norm(reference[m])) for m in maps}
+
+
+def compare(exact: Explainer, fast: Explainer, pixels: np.ndarray) -> dict[str, dict[str, float]]:
+    """Rows of CPU seconds and errors for one image."""
+    target = int(exact.classifier(exact.classifier.to_tensor([pixels])).argmax())
+    calls = peer_calls(exact, pixels, target)
+    pairs = [
+        (timed(calls["grad-cam"])[1], timed(fast.explain, pixels, target, ["grad-cam"])[1]) for _ in range(9)
+    ]
+    peer_cam, our_cam = np.median(pairs, axis=0)
+    peer = {method: timed(call) for method, call in calls.items()}
+    peer_maps = {method: np.asarray(torch.as_tensor(found).detach()) for method, (found, _) in peer.items()}
+    ours = {
+        f"ours on {each.classifier.hardware}": timed(our_maps, each, pixels, target) for each in (fast, exact)
+    }
+
+    first, second = (half_reference(exact, pixels, target, seed) for seed in (1, 2))
+    reference = peer_maps | {method: (first[method] + second[method]) / 2 for method in first}
+    peer_seconds = sum(seconds for _, seconds in peer.values())
+    rows = {"peer": {"Grad-CAM s": peer_cam, "all six s": peer_seconds} | errors(peer_maps, reference)}
+    for name, (maps, seconds) in ours.items():
+        rows[name] = {"Grad-CAM s": our_cam, "all six s": seconds} | errors(maps, reference)
+    return rows | {"the reference's own error": errors(first, reference)}
+
+
+def main() -> None:
+    import pandas as pd
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--side", type=int, default=224)
+    parser.add_argument("--images", type=int, default=1)
+    parser.add_argument("--network", action="append")
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    np.random.seed(0)
+    originals = sorted((arguments.folder / "originals").iterdir())
+    for name in arguments.network or NETWORKS:
+        classifier = skin_classifier(name, arguments.side, arguments.folder)
+        references = [framed(classifier, path) for path in originals[-REFERENCE_IMAGES:]]
+        hardware = Hardware.detect() if Hardware.detect().device.type == "cpu" else FLOAT32
+        exact = Explainer(classifier, references)
+        fast = Explainer(Classifier(classifier.card, list(classifier.members), hardware=hardware), references)
+        images = [framed(classifier, path) for path in originals[6::7][: arguments.images]]
+        table = sum(pd.DataFrame(compare(exact, fast, pixels)).T for pixels in images) / len(images)
+        for column in ("Grad-CAM", "all six"):
+            table[f"{column} speed-up"] = table.loc["peer", f"{column} s"] / table[f"{column} s"]
+        print(f"\n{name}, {arguments.side} px, mean of {len(images)}: CPU seconds, then errors")
+        print(table.T.round(4).to_string(na_rep=""), flush=True)
+
+
+if __name__ == "__main__":
+    main()
