@@ -1,0 +1,108 @@
+"""Generator files, all in the authors' layout of keys. No file that is read here can run code."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from inference.engine.checkpoints import replacing
+from inference.engine.counterfactuals.exaggeration.networks import Redrawer
+from inference.engine.counterfactuals.exaggeration.recipes import RECIPES
+from inference.engine.errors import EngineError
+
+# Each of our stages: the authors' names for its convolution and its conditional batch norm.
+STAGES = {
+    "down.0": ("layer2", "layer3"),
+    "down.1": ("layer5.layer1", "layer5.layer2"),
+    "down.2": ("layer6.layer1", "layer6.layer2"),
+    "first": ("layer1", "layer2"),
+    "second": ("layer4", "layer5"),
+    "up.0": ("layer7.layer1", "layer7.layer2"),
+    "up.1": ("layer8.layer1", "layer8.layer2"),
+}
+FIRST_KEY = "layer2.weight"
+
+
+def published_key(key: str) -> str:
+    if key.startswith("head."):
+        return key.replace("head", "layer10")
+    match = re.fullmatch(r"(blocks\.\d+\.)?(\w+(?:\.\d)?)\.(convolution|norm|scale|shift)(.*)", key)
+    assert match
+    block, stage, part, rest = match.groups()
+    convolution, norm = STAGES[stage]
+    parts = {
+        "convolution": convolution,
+        "norm": f"{norm}.batchnorm",
+        "scale": f"{norm}.embed_gamma.weight",
+        "shift": f"{norm}.embed_beta.weight",
+    }
+    return (f"res{block}" if block else "") + parts[part] + rest
+
+
+def save_network(network: Redrawer, path: Path) -> None:
+    with replacing(path) as unfinished:
+        save_file({key: value.cpu().contiguous() for key, value in _published(network).items()}, unfinished)
+
+
+def load_network(path: Path) -> Redrawer:
+    """For files that `save_network` wrote."""
+    weights = load_file(path)
+    blocks = {key.split(".")[1] for key in weights if key.startswith("resblocks.")}
+    return _filled(Redrawer(len(weights[FIRST_KEY]), len(blocks)), weights)
+
+
+def read_checkpoint(path: Path) -> Redrawer:
+    """For files from elsewhere: the authors' training checkpoint, or a generator's weights alone."""
+    weights = _read_weights(path)
+    first = weights.get(FIRST_KEY, torch.empty(0)).shape[:1]
+    recipe = next((one for one in RECIPES.values() if first == (one.channels,)), RECIPES["published"])
+    network = Redrawer(recipe.channels, recipe.blocks)
+    expected = _published(network)
+    problems = [
+        *(f"{key} is missing" for key in expected if key not in weights),
+        *(f"{key} is not part of the generator" for key in weights if key not in expected),
+        *(
+            f"{key} has the shape {tuple(weights[key].shape)}, not {tuple(value.shape)}"
+            for key, value in expected.items()
+            if key in weights and weights[key].shape != value.shape
+        ),
+    ]
+    if problems:
+        more = f"; and {len(problems) - 3:,} more" if len(problems) > 3 else ""
+        raise EngineError(
+            f"{path.name} is not a generator of the published layout: {'; '.join(problems[:3])}{more}. "
+            "If it is a classifier, add it as a model instead."
+        )
+    if not all(value.isfinite().all() for value in weights.values()):
+        raise EngineError(f"{path.name} holds values that are not numbers. Its training may have failed.")
+    return _filled(network, weights)
+
+
+def _read_weights(path: Path) -> dict[str, Tensor]:
+    try:
+        if path.suffix.lower() == ".safetensors":
+            contents: Any = load_file(path)
+        else:
+            contents = torch.load(path, map_location="cpu", weights_only=True)
+    except Exception as error:  # a damaged file can fail anywhere in the unpickler
+        raise EngineError(
+            f"{path.name} is damaged, or holds more than weights. A whole saved network is refused, "
+            "because loading one can run code."
+        ) from error
+    if isinstance(contents, dict):
+        contents = contents.get("generator", contents)
+    if not isinstance(contents, dict) or not all(isinstance(value, Tensor) for value in contents.values()):
+        raise EngineError(f"{path.name} holds no generator: it should have named tensors under “generator”.")
+    return contents
+
+
+def _published(network: Redrawer) -> dict[str, Tensor]:
+    return {published_key(key): value for key, value in network.state_dict().items()}
+
+
+def _filled(network: Redrawer, weights: dict[str, Tensor]) -> Redrawer:
+    network.load_state_dict({key: weights[published_key(key)] for key in network.state_dict()})
+    return network

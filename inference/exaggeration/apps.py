@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+from studyapp.jobs.registry import register
+
+
+class ExaggerationConfig(AppConfig):
+    name = "inference.exaggeration"
+
+    def ready(self) -> None:
+        register("train_generator", handler="inference.exaggeration.jobs.train", queue="models")
+        register("add_generator", handler="inference.exaggeration.jobs.add", queue="models")

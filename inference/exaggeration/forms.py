@@ -1,0 +1,66 @@
+from typing import Any
+
+from django import forms
+
+from inference.class_choice import class_of
+from inference.engine.counterfactuals.exaggeration.recipes import RECIPES
+from inference.exaggeration.services import MAX_SEED, MOST_STEPS
+from inference.models import UNSTATED_MODALITY, Model
+from studyapp.cases.models import Dataset
+
+BATCH_STATISTICS = "Normalise each batch of four images by its own statistics, as the authors’ scripts do"
+BATCH_STATISTICS_HELP = (
+    "A pair then depends on the three made beside it. Every set of pairs records the choice."
+)
+
+
+class GeneratorForm(forms.Form):
+    name = forms.CharField(max_length=150)
+    positive_class = forms.ChoiceField(label="Class to exaggerate", help_text="Against all the others.")
+    modality = forms.ChoiceField(label="Kind of image", required=False)
+
+    def __init__(self, *args: Any, model: Model, user: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial = {"positive_class": class_of(model), "dataset": model.dataset_id}
+        fields: dict[str, Any] = self.fields
+        names = model.dataset.class_names | model.dataset.modality_names if model.dataset else {}
+        fields["positive_class"].choices = [(code, names.get(code, code)) for code in model.classes]
+        modalities = [part.modality for part in model.parts.all()]
+        if "dataset" in fields:
+            fields["dataset"].queryset = datasets = Dataset.objects.visible_to(user).order_by("name")
+            if modalities == [UNSTATED_MODALITY]:  # It can be run on any of theirs.
+                names = {code: name for dataset in datasets for code, name in dataset.modality_names.items()}
+                modalities = list(names)
+        fields["modality"].choices = [(code, names.get(code, code.capitalize())) for code in modalities]
+        if len(modalities) < 2:
+            del fields["modality"]
+
+
+class TrainForm(GeneratorForm):
+    dataset = forms.ModelChoiceField(Dataset.objects.none(), label="Data set to learn from", empty_label=None)
+    recipe = forms.ChoiceField(
+        label="Network",
+        choices=[(key, recipe.title) for key, recipe in RECIPES.items()],
+        initial="published",
+        widget=forms.RadioSelect,
+    )
+    steps = forms.IntegerField(
+        required=False,
+        min_value=1,
+        max_value=MOST_STEPS,
+        help_text="Leave empty for the network’s usual length.",
+    )
+    seed = forms.IntegerField(initial=0, min_value=0, max_value=MAX_SEED)
+
+
+class AddForm(GeneratorForm):
+    file = forms.FileField(
+        label="Checkpoint", help_text="Such as deepderm_isic.pth. Only its weights are read."
+    )
+    batch_statistics = forms.BooleanField(
+        label=BATCH_STATISTICS, help_text=BATCH_STATISTICS_HELP, required=False
+    )
+
+
+class StatisticsForm(forms.Form):
+    batch_statistics = AddForm.base_fields["batch_statistics"]

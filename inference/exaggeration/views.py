@@ -1,0 +1,100 @@
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.contrib.admin.views.decorators import staff_member_required
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from inference.engine.counterfactuals.exaggeration.recipes import sheet_file
+from inference.exaggeration.forms import AddForm, GeneratorForm, StatisticsForm, TrainForm
+from inference.exaggeration.models import TrainedGenerator
+from inference.exaggeration.services import (
+    generator_add_start,
+    generator_delete,
+    generator_training_start,
+    generator_update,
+)
+from inference.models import Model
+from studyapp.common.pages import admin_page, refusals_as_messages, refusals_on_form
+from studyapp.jobs.models import Job
+
+
+@staff_member_required
+def generator_list(request: HttpRequest) -> HttpResponse:
+    model = _model(request)
+    generators = TrainedGenerator.objects.visible_to(request.user).filter(part__model=model)
+    return admin_page(
+        request, "exaggeration/list.html", "Trained generators", model=model, generators=generators
+    )
+
+
+@staff_member_required
+def train(request: HttpRequest) -> HttpResponse:
+    return _form_page(request, TrainForm, generator_training_start, "Train a generator")
+
+
+@staff_member_required
+def add(request: HttpRequest) -> HttpResponse:
+    return _form_page(request, AddForm, generator_add_start, "Add a generator trained elsewhere")
+
+
+@staff_member_required
+def generator_page(request: HttpRequest, pk: int) -> HttpResponse:
+    generator = get_object_or_404(TrainedGenerator.objects.visible_to(request.user), pk=pk)
+    sheets = {str(point["step"]): point for point in generator.history}
+    job = generator.job
+    return admin_page(
+        request,
+        "exaggeration/generator.html",
+        generator.name,
+        generator=generator,
+        model=generator.part.model,
+        job=job,
+        may_open_job=job and Job.objects.visible_to(request.user).contains(job),
+        may_change=TrainedGenerator.objects.changeable_by(request.user).contains(generator),
+        shown=sheets.get(request.GET.get("step", ""), generator.history[-1] if sheets else None),
+        form=StatisticsForm(initial={"batch_statistics": generator.batch_statistics}),
+    )
+
+
+@staff_member_required
+@require_POST
+def change(request: HttpRequest, pk: int) -> HttpResponse:
+    generator = get_object_or_404(TrainedGenerator.objects.changeable_by(request.user), pk=pk)
+    with refusals_as_messages(request):
+        if "delete" in request.POST:
+            generator_delete(generator=generator)
+            return redirect(f"{reverse('exaggeration:list')}?model={generator.part.model_id}")
+        generator_update(generator=generator, batch_statistics="batch_statistics" in request.POST)
+        messages.success(request, "Saved.")
+    return redirect(generator)
+
+
+@staff_member_required
+def sheet(request: HttpRequest, pk: int, step: int) -> FileResponse:
+    generator = get_object_or_404(TrainedGenerator.objects.visible_to(request.user), pk=pk)
+    if all(point["step"] != step for point in generator.history):
+        raise Http404
+    return FileResponse((generator.path / sheet_file(step)).open("rb"))
+
+
+def _model(request: HttpRequest) -> Model:
+    number = request.GET.get("model", "")
+    return get_object_or_404(
+        Model.objects.visible_to(request.user), pk=number if number.isdecimal() else None
+    )
+
+
+def _form_page(
+    request: HttpRequest, kind: type[GeneratorForm], start: Callable[..., Job], title: str
+) -> HttpResponse:
+    model = _model(request)
+    form = kind(request.POST or None, request.FILES or None, model=model, user=request.user)
+    if form.is_valid():
+        with refusals_on_form(form):
+            job = start(model=model, user=request.user, **form.cleaned_data)
+            # Training is watched on the generator's own page, where the sample sheets arrive.
+            return redirect(TrainedGenerator.objects.filter(folder=job.params["folder"]).first() or job)
+    return admin_page(request, "exaggeration/form.html", title, model=model, form=form)
