@@ -2,10 +2,13 @@
 
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.dispatch import Signal
 
 from studyapp.cases.models import Case, Image, Overlay
 
 FILE_FIELDS = ("original", "full", "screen", "thumbnail")
+# For the apps above this one that keep pictures made from a case. Sent inside the transaction.
+images_deleted = Signal()
 
 
 @transaction.atomic
@@ -14,6 +17,7 @@ def case_images_delete(case: Case) -> None:
     images = Image.objects.filter(case=case)
     files = {name for names in images.values_list(*FILE_FIELDS) for name in names}
     files |= set(Overlay.objects.filter(image__case=case).values_list("file", flat=True))
+    images_deleted.send(sender=Case, case=case)
     images.delete()
     case.excluded_reason = "Withdrawn, and its images deleted"
     case.save(update_fields=["excluded_reason"])

@@ -53,14 +53,14 @@ def make_renditions(original: bytes) -> Renditions:
         was_lossy = image.format in ("JPEG", "MPO")
         pixels = decode(image)
         width, height = pixels.size
-        full = _jpeg(pixels, 95) if was_lossy or width * height > LOSSLESS_PIXELS else _png(pixels)
+        full = as_jpeg(pixels, 95) if was_lossy or width * height > LOSSLESS_PIXELS else as_png(pixels)
 
     screen = thumbnail = full
     if max(width, height) > SCREEN_SIDE or len(full.data) > SCREEN_BYTES:
-        pixels = _shrunk(pixels, SCREEN_SIDE)
-        screen = _jpeg(pixels, 90)
+        pixels = shrunk(pixels, SCREEN_SIDE)
+        screen = as_jpeg(pixels, 90)
     if max(width, height) > THUMBNAIL_SIDE or len(full.data) > THUMBNAIL_BYTES:
-        thumbnail = _jpeg(_shrunk(pixels, THUMBNAIL_SIDE), 80)
+        thumbnail = as_jpeg(shrunk(pixels, THUMBNAIL_SIDE), 80)
     return Renditions(width=width, height=height, full=full, screen=screen, thumbnail=thumbnail)
 
 
@@ -102,7 +102,7 @@ def _without_metadata(jpeg: bytes) -> bytes | None:
     return None
 
 
-def _shrunk(pixels: Image.Image, side: int) -> Image.Image:
+def shrunk(pixels: Image.Image, side: int) -> Image.Image:
     """At most `side` long. A whole factor is taken where it lands close, as that is five times faster."""
     longest = max(pixels.size)
     if longest <= side:
@@ -114,7 +114,7 @@ def _shrunk(pixels: Image.Image, side: int) -> Image.Image:
     return pixels.resize(size, Image.Resampling.BICUBIC, reducing_gap=1.5)
 
 
-def _jpeg(pixels: Image.Image, quality: int) -> Encoded:
+def as_jpeg(pixels: Image.Image, quality: int) -> Encoded:
     if max(pixels.size) > 65_500:
         raise ImageError("is more than 65,500 pixels long, which is the limit")
     file = io.BytesIO()
@@ -123,7 +123,7 @@ def _jpeg(pixels: Image.Image, quality: int) -> Encoded:
     return Encoded(file.getvalue(), ".jpg")
 
 
-def _png(pixels: Image.Image) -> Encoded:
+def as_png(pixels: Image.Image) -> Encoded:
     file = io.BytesIO()
     pixels.save(file, "PNG", compress_level=1)
     return Encoded(file.getvalue(), ".png")

@@ -9,6 +9,8 @@ from studyapp.cases.sources import Source, UnreadableFile, base_name, is_image_n
 from studyapp.cases.tables import SUFFIXES, Table, read_table
 from studyapp.common.errors import Refusal
 
+PAPERWORK = (*SUFFIXES, ".txt", ".md", "thumbs.db", "desktop.ini")
+
 
 def plan_import(source: Source, *, truth_heading: str = "") -> Plan:
     if not source.images:
@@ -30,6 +32,8 @@ def plan_import(source: Source, *, truth_heading: str = "") -> Plan:
             advice = 'has no column that names the image files. Head one "image".'
             raise _refusal(source, unreadable + [_lacks(sheet, advice) for sheet in labelling or sheets])
         by_folder.notes += [f"{table.name} names no images, so it was not used." for table in tables]
+        if others := [n for n in source.names if not is_image_name(n) and not n.lower().endswith(PAPERWORK)]:
+            by_folder.notes.append(f"Left out {len(others):,} files of other formats, such as {others[0]}.")
         return by_folder
 
     # Several tables of the same kind, such as train.csv and test.csv, are read one after the other.

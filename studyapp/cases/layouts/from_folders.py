@@ -37,15 +37,18 @@ def plan_from_folders(images: list[str]) -> Plan:
             "No table or folder names give a diagnosis, so these images cannot serve for training or a study."
         )
     stems = Counter(stem.casefold() for _, stem in {place[:2] for place in places.values()})
+    twins = Counter((path.casefold(), modality) for path, _, _, modality in places.values())
     for image, (path, stem, telling, modality) in places.items():
         if is_labelled and len(telling) != 1:
             fault = "is in a folder within a folder" if telling else "is in no diagnosis's folder"
             plan.problems.append(f"{image} {fault}. Put it directly in one, or add a table of the cases.")
             continue
+        # The shortest id that is not another lesion's too.
+        case = stem if stems[stem.casefold()] == 1 else path
         entry = Entry(
             where=image,
             file=image,
-            case=stem if stems[stem.casefold()] == 1 and stem else path or without_suffix(image),
+            case=case if case and twins[path.casefold(), modality] == 1 else image,
             label=telling[0] if is_labelled else "unlabelled",
             label_where=image,
             modality=modality,

@@ -157,7 +157,7 @@ class _Finder:
         self.stems = Counter(_stem(cell).casefold() for cell in {cell.casefold() for cell in cells})
 
     def case_id(self, cell: str) -> str:
-        return _stem(cell) if self.stems[_stem(cell).casefold()] == 1 else without_suffix(cell)
+        return _stem(cell) if self.stems[_stem(cell).casefold()] == 1 else cell
 
     def find(self, plan: Plan, row: Row, cell: str) -> str | None:
         files = self.matches[cell]

@@ -69,7 +69,7 @@ def group_into_cases(plan: Plan) -> list[PlannedCase]:
         )
     if unnamed := sum(not any(entry.patient for entry in case.entries) for case in cases):
         which = "No case has a" if unnamed == len(cases) else f"{unnamed:,} of the cases have no"
-        plan.notes.append(f"{which} patient id, so each of those lesions counts as a patient of its own.")
+        plan.notes.append(f"{which} patient id, so each such lesion counts as a patient of its own.")
     return cases
 
 

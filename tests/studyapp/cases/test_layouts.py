@@ -211,3 +211,14 @@ def test_pad_ufes_20(files, shared):
     # Only biopsied lesions have a skin type or a diameter there.
     assert not {"biopsed", "skin_type", "diameter_1"} & set(dataset.metadata_names)
     assert dataset.cases.filter(metadata__has_key="skin_type").exists()
+
+
+@pytest.mark.parametrize("table", [{}, {"t.csv": "image,dx\nramp.jpg,nv\nramp.png,nv\nb.jpg,mel"}])
+def test_one_name_in_two_formats_is_two_cases(files, table):
+    contents = {"nv/ramp.jpg": None, "nv/ramp.png": files.photo("PNG"), "mel/b.jpg": None}
+    assert files.imported(files.folder(contents | table)).cases.count() == 3
+
+
+def test_a_photo_in_an_unknown_format_is_not_dropped_in_silence(files):
+    dataset = files.imported(files.folder({"nv/a.jpg": None, "mel/b.jpg": None, "mel/c.CR2": b"raw"}))
+    assert "mel/c.CR2" in dataset.notes[0]

@@ -69,6 +69,12 @@ def test_gallery_filters(client, owner, small_set, query, keys):
     assert [case.key for case in page] == keys
 
 
+def test_the_gallery_filters_by_a_numeric_skin_type(client, owner, files):
+    dataset = files.imported(files.with_table("image,dx,fitzpatrick\na.jpg,nv,2.0\nb.jpg,nv,5"), user=owner)
+    page = client.get(reverse("cases:gallery", args=[dataset.pk]), {"skin_type": "2"}).context["page"]
+    assert [case.key for case in page] == ["a"]
+
+
 def test_the_gallery_asks_the_same_of_the_database_for_any_number_of_cases(
     client, owner, files, django_assert_max_num_queries
 ):
