@@ -103,27 +103,6 @@ def subgroup_table(models: Mapping[str, Mapping[str, Scores]], *, key: str, subg
     return Table(key, f"The models by {subgroup}", pd.DataFrame(rows), SHARES, [*notes, INTERVALS])
 
 
-def confusion_table(matrices: Mapping[str, pd.DataFrame], *, key: str, title: str, source: str) -> Table:
-    """Stack count matrices (truth in rows), each named in a first column headed `source`."""
-    stacked = pd.concat(matrices).fillna(0).astype(int).add_prefix("Called ")
-    frame = stacked.rename_axis(index=[source, "True class"], columns=None).reset_index()
-    return Table(key, title, frame)
-
-
-def confusion_chart(matrices: Mapping[str, pd.DataFrame], *, key: str, title: str) -> Chart:
-    panels = [
-        {
-            "title": name,
-            "rows": list(one.index),
-            "columns": list(one.columns),
-            "values": one.to_numpy().tolist(),
-        }
-        for name, one in matrices.items()
-    ]
-    data = {"panels": panels, "across": "Called", "down": "True class", "counted": True}
-    return Chart(key, title, "matrices", data, "Counts, shaded by their share of the true class.")
-
-
 def class_chart(models: Mapping[str, Scores]) -> Chart:
     panels = []
     for name, scores in models.items():

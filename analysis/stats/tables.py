@@ -48,7 +48,7 @@ class Table:
         return [name for name, _, _ in columns], rows, [numeric for _, _, numeric in columns]
 
     def with_notes(self, *notes: str) -> "Table":
-        return replace(self, notes=[*self.notes, *notes])
+        return replace(self, notes=list(dict.fromkeys([*self.notes, *notes])))
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as plain Python values, with None where there is no number."""

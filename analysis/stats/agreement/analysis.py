@@ -9,8 +9,8 @@ import pandas as pd
 
 from analysis.stats.agreement import coefficients as rules
 from analysis.stats.agreement.coefficients import ChanceTest, Coefficient, Icc
-from analysis.stats.descriptives import CANNOT_ASSESS
 from analysis.stats.errors import AnalysisError
+from analysis.stats.reads import KEYS, cannot_assess, check_reads, listed
 
 SCALES = ("nominal", "ordinal", "interval")
 MOST_CATEGORIES = 20  # Numbers with more values than this are measurements, not categories.
@@ -80,20 +80,15 @@ def own_agreement(first: pd.DataFrame, repeats: pd.DataFrame) -> dict[str, Coeff
 
 
 def _ratings(reads: pd.DataFrame, column: str, scale: str | None) -> pd.DataFrame:
-    if missing := [name for name in ("reader", "case", column) if name not in reads]:
-        raise AnalysisError(f"The table has no column named {' or '.join(missing)}.")
-    keys = [name for name in ("reader", "case", "arm") if name in reads]
-    if reads[keys].isna().any(axis=None):
-        raise AnalysisError(
-            f"Row {reads.index[reads[keys].isna().any(axis=1)][0]} lacks its {' or '.join(keys)}."
-        )
-    if (twice := reads.duplicated(keys)).any():
-        reader, case = reads.loc[twice, ["reader", "case"]].iloc[0]
-        raise AnalysisError(f"Reader {reader} has more than one read of case {case} in one arm.")
-    values = reads[column].mask(reads[column].isin(["", CANNOT_ASSESS]))
-    if scale in SCALES[1:] and not pd.api.types.is_numeric_dtype(values):
+    if column not in reads:
+        raise AnalysisError(f'The table has no column named "{column}". Its columns are: {listed(reads)}.')
+    is_number = pd.api.types.is_numeric_dtype(reads[column])
+    if scale in SCALES[1:] and not is_number:
         raise AnalysisError(f'An {scale} scale needs numbers in "{column}", to give the order.')
-    return reads[keys].assign(reader=reads["reader"].astype(str), value=values).dropna(subset="value")
+    keys, role = [key for key in KEYS if key in reads], "rating" if is_number else "answer"
+    checked = check_reads(reads[keys].assign(**{role: reads[column]}))
+    given = checked[role].notna() if is_number else ~cannot_assess(checked[role])
+    return checked[given].rename(columns={role: "value"})
 
 
 def _agreement(
@@ -124,7 +119,7 @@ def _agreement(
             notes.append(f"Pairs of readers are compared in arms of up to {MOST_PAIRED_READERS} readers.")
     if ordered and scale is None:
         notes.append(
-            "Weighted, ordinal, interval and ratio coefficients and the ICCs hold only if the numbers are ordered."
+            "The ICCs and the weighted, ordinal, interval and ratio coefficients need an ordered scale."
         )
 
     complete = grid[(grid >= 0).all(axis=1)] if ordered else grid[:0]

@@ -147,8 +147,8 @@ def test_a_readers_own_consistency():
 @pytest.mark.parametrize(
     ("reads", "options", "message"),
     [
-        (long([[1, 2]] * 2).drop(columns="case"), {}, "no column named case"),
-        (pd.concat([long([[1, 2]] * 2)] * 2), {}, "Reader 0 has more than one read of case 0"),
+        (long([[1, 2]] * 2).drop(columns="case"), {}, 'no column named "case"'),
+        (pd.concat([long([[1, 2]] * 2)] * 2), {}, "more than once: reader 0, case 0"),
         (long([["a", "b"]] * 2), {"scale": "ordinal"}, "needs numbers"),
         (long([[1, 2]]), {}, "several readers"),
     ],

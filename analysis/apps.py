@@ -1,0 +1,14 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_save
+
+
+class AnalysisConfig(AppConfig):
+    name = "analysis"
+
+    def ready(self) -> None:
+        from analysis.sources import forget_results
+        from studyapp.jobs.registry import register
+
+        register("analyse", handler="analysis.jobs.analyse", queue="quick")
+        register("archive", handler="analysis.jobs.archive", queue="quick")
+        post_save.connect(forget_results, sender="accounts.AuditEvent")

@@ -1,0 +1,102 @@
+"""Everything that a paper's supplement needs, from one consistent copy of the answers."""
+
+import base64
+import io
+import json
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+from django.template.loader import render_to_string
+
+from analysis.downloads import READ_FILES, read_file
+from analysis.material.study import study_material, study_reads
+from analysis.sources import Source, StudySource
+from analysis.stats.errors import AnalysisError
+from analysis.stats.report import build_section
+from analysis.stats.report.files import combined_files, section_files
+from analysis.stats.report.material import Material
+from analysis.stats.report.options import Options
+from analysis.stats.report.section import Section
+from analysis.stats.rscript import r_script
+from analysis.stats.writers.reads import reads_csv
+from studyapp.studies.protocol import protocol_of
+
+ANALYSED = "data/analysed.csv"
+Files = Iterator[tuple[str, bytes]]
+Progress = Callable[[float, str], None]
+
+
+def archive_files(source: Source, options: Options, progress: Progress) -> Files:
+    progress(0, "Reading the data")
+    if not isinstance(source, StudySource):
+        material = source.material(options)
+        yield from report_files(material, material.sections, progress)
+        return
+    study = source.study
+    every = study_reads(study, options)
+    material = study_material(study, options, every)
+    for name in READ_FILES:
+        if name != "reads-imrmc.csv" or (material.has("rating") and material.positive):
+            with suppress(AnalysisError):  # Only iMRMC's format can refuse, over a name that it reserves.
+                yield f"data/{name}", b"".join(read_file(name, study, every))
+    protocol = protocol_of(study) | {"fingerprints": [freeze.fingerprint for freeze in study.freezes.all()]}
+    protocol["declarations"] = material.declarations
+    yield "protocol.json", json.dumps(protocol, indent=2, ensure_ascii=False).encode()
+    yield from report_files(material, material.sections, progress)
+
+
+def report_files(
+    material: Material, keys: list[str], progress: Progress, built: Iterable[Section] = ()
+) -> Files:
+    """The HTML report, every table and figure, and the means to check the main table in R."""
+    sections, drawings = {section.key: section for section in built}, {}
+    for number, key in enumerate(keys):
+        section = sections[key] = sections.get(key) or build_section(material, key)
+        for path, data in section_files(section):
+            progress(0.05 + 0.85 * number / len(keys), f"Writing: {section.title}")
+            if path not in drawings:  # The main results repeat a table or two from other sections.
+                drawings[path] = data if path.endswith(".svg") else b""
+                yield path, data
+    progress(0.9, "Writing the report")
+    yield from combined_files(list(sections.values()))
+    if "methods" in sections:
+        yield "methods.txt", "\n\n".join(sections["methods"].lead).encode() + b"\n"
+    if "summary" in sections and sections["summary"].results:
+        yield ANALYSED, b"".join(reads_csv(_analysed(material)))
+        heading = "".join(f"# {declaration}\n" for declaration in material.declarations)
+        yield "analysis.R", (heading + r_script(material.analysis, ANALYSED)).encode()
+    images = {
+        chart.key: "data:image/svg+xml;base64,"
+        + base64.b64encode(drawings[f"figures/{chart.key}.svg"]).decode()
+        for section in sections.values()
+        for chart in section.charts
+    }
+    context = {"material": material, "sections": sections.values(), "images": images}
+    yield (
+        "report.html",
+        render_to_string("analysis/standalone.html", context | {"version": version("dermstudy")}).encode(),
+    )
+
+
+def zipped(files: Files) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path, data in files:
+            archive.writestr(path, data)
+    return buffer.getvalue()
+
+
+def write_folder(files: Files, folder: Path) -> None:
+    """Nothing is written unless everything could be made."""
+    for name, data in list(files):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+
+
+def _analysed(material: Material) -> pd.DataFrame:
+    columns = ["reader", "case", "arm", "period", "correct", "seconds", "simulated", "generated", "pilot"]
+    return material.reads[[name for name in columns if name in material.reads]]

@@ -1,0 +1,120 @@
+"""Who and what went into a study's analysis, what was left out, and what changed after launch."""
+
+import re
+from collections import Counter
+from typing import Any
+
+import pandas as pd
+from django.db.models import Q
+
+from analysis.stats.tables import Table
+from studyapp.accounts.services import audit_trail
+from studyapp.reading.models import Enrolment
+from studyapp.studies.models import Read, Study
+
+MILESTONES = ("Launched", "Paused", "Resumed", "Uncovered", "Closed", "Amendment")
+REASON = " Reason: "
+
+Readers = list[dict[str, Any]]
+
+
+def flow_tables(study: Study, every: pd.DataFrame, readers: Readers) -> list[Table]:
+    return list(
+        filter(None, [_flow(study, every, readers), _background(study, every, readers), _history(study)])
+    )
+
+
+def _flow(study: Study, every: pd.DataFrame, readers: Readers) -> Table:
+    counting = every[every["excluded"] == ""]
+    staying = [row for row in readers if row["status"] == Enrolment.Status.ACTIVE]
+    unfinished = [row["reader"] for row in readers if not row["finished"]]
+    statuses = Counter(row["status"] for row in readers)
+    cases = study.cases.filter(is_practice=False)
+    planned = Read.objects.filter(seat__study=study, study_case__is_withdrawn=False, kind=Read.Kind.MAIN)
+    left_out = every.loc[every["excluded"] != "", "excluded"].value_counts()
+    parts = {
+        "Readers": {
+            "Seats in the design": study.seats.count(),
+            "Invited": len(readers),
+            "Started": sum(row["started"] for row in readers),
+            "Withdrew": statuses[Enrolment.Status.WITHDREW],
+            "Replaced": statuses[Enrolment.Status.REPLACED],
+            "Started, not finished": sum(row["started"] and not row["finished"] for row in staying),
+            "Finished": sum(row["finished"] for row in staying),
+            **(
+                {"Failed the display check": sum(row["display_passed"] is False for row in readers)}
+                if study.display_check
+                else {}
+            ),
+            "Analysed": counting["reader"].nunique(),
+        },
+        "Cases": {
+            "Chosen": cases.count(),
+            "Withdrawn": cases.filter(is_withdrawn=True).count(),
+            "Analysed": counting["case"].nunique(),
+        },
+        "Answers": {
+            "Planned, without repeats": planned.count(),
+            "Stored": len(every),
+            **{f"Left out: {reason}": count for reason, count in left_out.items()},
+            "Analysed": len(counting),
+            "Analysed: “cannot assess”, counted as wrong": counting["cannot_assess"].sum(),
+            "Analysed: marked as a slip, counted as given": counting["slip"].sum(),
+            "Analysed: from unfinished readers": counting["reader"].isin(unfinished).sum(),
+        },
+    }
+    rows = [(part, step, int(count)) for part, steps in parts.items() for step, count in steps.items()]
+    frame = pd.DataFrame(rows, columns=["Part", "Step", "Count"])
+    return Table(
+        "flow", "Flow of readers, cases and answers", frame, notes=["Practice cases are not counted."]
+    )
+
+
+def _background(study: Study, every: pd.DataFrame, readers: Readers) -> Table:
+    """Counts only. Free text could identify a reader, so it is summarised only where it is a number."""
+    analysed = set(every.loc[every["excluded"] == "", "reader"])
+    readers = [row for row in readers if row["reader"] in analysed]
+    levels = Counter(row["level"] for row in readers)
+    rows = [("Level", level, levels[level]) for level in dict.fromkeys([*study.levels, *levels])]
+    for question, choices in study.background_questions:
+        answers = pd.Series([row["background"].get(question) for row in readers], dtype=object)
+        rows += [(question, choice, int((answers == choice).sum())) for choice in choices]
+        if not choices and len(numbers := pd.to_numeric(answers, errors="coerce").dropna()):
+            summary = f"median {numbers.median():g}, range {numbers.min():g} to {numbers.max():g}"
+            rows.append((question, summary, len(numbers)))
+    frame = pd.DataFrame(rows, columns=["Characteristic", "Answer", "Readers"])
+    return Table("readers-background", "The readers in the analysis", frame)
+
+
+def _history(study: Study) -> Table:
+    wanted = Q(*(("text__startswith", word) for word in MILESTONES), _connector=Q.OR)
+    stand_ins = _stand_ins(study)
+    rows = [
+        (f"{at:%Y-%m-%d}", _without_names(text, stand_ins))
+        for at, text in audit_trail(study).filter(wanted).order_by("pk").values_list("at", "text")
+    ]
+    return Table(
+        "history", "Launch, amendments and closing", pd.DataFrame(rows, columns=["Date, UTC", "Event"])
+    )
+
+
+def _stand_ins(study: Study) -> dict[str, str]:
+    team = study.memberships.values_list("user__first_name", "user__last_name", "user__email")
+    readers = study.enrolments.filter(is_simulated=False)
+    people = [(f"{first} {last}", email, "a team member") for first, last, email in team]
+    people += readers.values_list("participant__name", "participant__email", "pseudonym")
+    return {
+        word: stand_in
+        for name, email, stand_in in people
+        for word in [email, name.strip(), *name.split()]
+        if len(word) > 2
+    }
+
+
+def _without_names(text: str, stand_ins: dict[str, str]) -> str:
+    """An amendment's reason is typed by hand, and may well say who fell ill."""
+    event, separator, reason = text.partition(REASON)
+    if stand_ins:
+        names = "|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True)))
+        reason = re.sub(rf"(?<!\w)(?:{names})(?!\w)", lambda match: f"[{stand_ins[match[0]]}]", reason)
+    return event + separator + reason

@@ -1,0 +1,130 @@
+"""The methods paragraphs of a paper, written from the study's own settings."""
+
+from collections import Counter
+from collections.abc import Iterable
+from importlib.metadata import version
+
+from django.utils.text import get_text_list
+
+from analysis.stats.case_tables import lower_first
+from analysis.stats.reads import counted
+from analysis.stats.report.material import Material
+from studyapp.studies.models import Arm, Question, Study
+
+SCHEDULES = {
+    Study.Design.ROTATING.value: "Each reader read each case once, and arms rotated over readers and cases "
+    "as a Latin square within each group.",
+    Study.Design.CROSSOVER.value: "Each reader read each case in every arm of their group, in separate "
+    "sessions {washout} apart, with the order of arms counterbalanced.",
+    Study.Design.SEQUENTIAL.value: "Each reader answered each case unaided; that answer was locked, the aid "
+    "appeared, and they answered again. The aided time is that of both answers together.",
+    Study.Design.PARALLEL.value: "Each group of readers read the cases in one arm only.",
+}
+
+
+def methods_paragraphs(study: Study, material: Material) -> list[str]:
+    return [" ".join(filter(None, part(study, material))) for part in (_people_and_cases, _design, _handling)]
+
+
+def _people_and_cases(study: Study, material: Material) -> list[str]:
+    assert material.cases is not None
+    levels = material.reads.drop_duplicates("reader")["level"].value_counts(sort=False)
+    truths = Counter(material.cases.truth)
+    groups = material.reads["group"].nunique()
+    practice = study.cases.filter(is_practice=True).count()
+    return [
+        f"{counted(int(levels.sum()), 'reader')} ({_tally(levels.items())})"
+        + (f" in {groups} groups" if groups > 1 else "")
+        + f" gave {counted(len(material.reads), 'answer')} in a {study.design} reader study.",
+        f"It had {counted(len(material.cases.truth), 'case')} from "
+        f"{counted(material.cases.patients.nunique(), 'patient')} in the data set “{study.dataset}” "
+        f"({_tally((name, truths[name]) for name in material.classes)}).",
+        f"Readers first saw {counted(practice, 'practice case')}, which were not analysed." * bool(practice),
+        f"Source of the images: {study.dataset.credit.strip().rstrip('.')}." * bool(study.dataset.credit),
+    ]
+
+
+def _design(study: Study, material: Material) -> list[str]:
+    label = material.plan.label
+    arms = "; ".join(f"{label(arm.code)} showed {_shown(arm)}" for arm in study.arms.all())
+    interleaved = study.design == Study.Design.ROTATING
+    order = "arms came in counterbalanced blocks" if study.arms_in_blocks else "arms were interleaved"
+    return [
+        f"There {'was 1 arm' if study.arms.count() == 1 else f'were {study.arms.count()} arms'}: {arms}.",
+        SCHEDULES[study.design].format(washout=f"at least {counted(study.washout_days, 'day')}"),
+        f"The cases were split by class into {study.case_subsets} parts, and each reader read one."
+        * (study.case_subsets > 1),
+        f"Case order was shuffled for each reader (seed {study.seed}){f', and {order}' * interleaved}.",
+        f"In each session {counted(study.repeats, 'case')} came twice, and the first answer counted."
+        * bool(study.repeats),
+        f"For each case, readers gave {_listed(_asked(one, material) for one in study.questions.all())}.",
+        "They were not shown the reference diagnosis or one another's answers.",
+        "Time ran from the appearance of the images to the answer, less any time paused or away from the page.",
+    ]
+
+
+def _handling(study: Study, material: Material) -> list[str]:
+    options, plan = material.options, material.plan
+    first = study.freezes.first()
+    unknown = study.arms.filter(
+        aids__prediction_set__trained_on_images=[], aids__prediction_set__trained_on_patients=[]
+    )
+    training = (
+        "The training data of at least one model were not available to check against the cases."
+        if unknown.exists()
+        else "No model had been trained on a study image or patient."
+    )
+    fixed = "The cases, arms, predictions, schedule and planned comparisons were fixed at launch"
+    return [
+        f"{fixed} (SHA-256 {first.fingerprint})." if first else "",
+        training * bool(material.models),
+        f"The planned comparisons were {_listed(plan.name(*pair) for pair in plan.comparisons)}."
+        * (len(plan.comparisons) > 1),
+        f"The primary outcome was {lower_first(study.get_primary_outcome_display())}"
+        + (f", with a non-inferiority margin of {study.margin:g}." if study.margin else "."),
+        f"Positive meant {get_text_list(material.positive, 'or')}." * bool(material.positive),
+        f"Results by arm were first seen on {study.uncovered_at:%Y-%m-%d}, before the study closed."
+        if study.uncovered_at
+        else "",
+        "“Cannot assess” counted as wrong.",
+        f"Answers that readers marked as slips were {'left out' if options.without_slips else 'kept as given'}.",
+        f"Readers who withdrew or were replaced were {'included' if options.with_leavers else 'left out'}, and "
+        f"the answers of other unfinished readers were {'left out' if options.finished_only else 'included'}.",
+        f"The study was run and analysed with DermStudy {version('dermstudy')}.",
+    ]
+
+
+def _shown(arm: Arm) -> str:
+    parts = [f"{_listed(map(lower_first, arm.modality_names))}"] if arm.modalities else []
+    if arm.metadata_fields:
+        parts.append(_listed(map(lower_first, arm.metadata_names)))
+    if aids := [f"“{aid.prediction_set}”" for aid in arm.aids.select_related("prediction_set")]:
+        form = (
+            "the class probabilities" if arm.aid_style == Arm.AidStyle.BARS else "the most likely diagnosis"
+        )
+        parts.append(f"{form} from {_listed(aids)}")
+    if arm.overlay_set:
+        parts.append(f"the heat maps “{arm.overlay_set}”")
+    limit = (
+        f", with the images on view for {counted(arm.time_limit, 'second')} at most" if arm.time_limit else ""
+    )
+    first, *more = parts or ["no image"]
+    return first + (f" with {', and '.join(more)}" if more else "") + limit
+
+
+def _asked(question: Question, material: Material) -> str:
+    return {
+        Question.Kind.DIAGNOSIS.value: f"one of {len(material.classes)} diagnoses",
+        Question.Kind.CONFIDENCE.value: f"their confidence on a {len(question.options)}-point scale",
+        Question.Kind.LIKELIHOOD.value: f"a rating from 0 to 100 (“{question.text}”)",
+        Question.Kind.MANAGEMENT.value: f"a choice of management ({'; '.join(question.options)})",
+        Question.Kind.COMMENT.value: "an optional comment",
+    }[question.kind]
+
+
+def _tally(counts: Iterable[tuple[object, int]]) -> str:
+    return "; ".join(f"{lower_first(str(name))}, {count:,}" for name, count in counts if count)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return get_text_list(list(names), "and")

@@ -1,0 +1,66 @@
+"""A user's own table of reads."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.stats.reads import COLUMNS
+from analysis.stats.report.material import DECLARED_BY_COLUMN
+from studyapp.cases.tables import Table, is_missing, read_table
+from studyapp.common.errors import Refusal
+
+MOST_READS = 2_000_000
+# What other programs call the same columns.
+ALIASES = {
+    "reader": ["reader id", "rater", "observer"],
+    "case": ["case id"],
+    "arm": ["modality", "modality id", "treatment"],
+    "rating": ["score"],
+}
+KNOWN = [*COLUMNS, "advice", "excluded", *DECLARED_BY_COLUMN]
+MAY_BE_MISSING = ["truth", "answer", "correct", "advice", "excluded", "level", "period", "rating"]
+
+
+def reads_from_file(source: Path | bytes, *, name: str = "", column: str = "") -> pd.DataFrame:
+    """The known columns under their standard names, and `column` as well if it is given."""
+    table = read_table(
+        source, name=name, expected=[*KNOWN, *(alias for names in ALIASES.values() for alias in names)]
+    )
+    if len(table.rows) > MOST_READS:
+        raise Refusal(f"{table.name} has more than {MOST_READS:,} reads, which is the limit.")
+    wanted = dict.fromkeys([*KNOWN, *filter(None, [column])])
+    names = {heading: name for name in wanted if (heading := table.find(name, *ALIASES.get(name, [])))}
+    if missing := [f'"{name}"' for name in ("reader", "case", column) if name and name not in names.values()]:
+        raise Refusal(
+            f"{table.name} has no column named {' or '.join(missing)}. It has: {', '.join(table.columns)}."
+        )
+    numeric = [
+        heading
+        for heading, name in names.items()
+        if name == "seconds" or (name in ("rating", column) and _mostly_numbers(table, heading))
+    ]
+    reads = table.frame(numeric=numeric)[list(names)].rename(columns=names)
+    for name in reads.columns.difference([names[heading] for heading in numeric]):
+        # A spreadsheet-safe export puts an apostrophe before text that starts like a formula.
+        text = {cell: _text(cell, name) for cell in reads[name].dropna().unique()}
+        reads[name] = reads[name].map(text)
+    if "rating" in reads and "answer" not in reads and "rating" not in map(names.get, numeric) and not column:
+        reads = reads.rename(columns={"rating": "answer"})  # Named categories, for agreement.
+    return reads
+
+
+def _text(cell: str, column: str) -> str | None:
+    if column in MAY_BE_MISSING and is_missing(cell) and cell != "-":
+        return None
+    return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
+def _mostly_numbers(table: Table, heading: str) -> bool:
+    """So that one mistyped rating is refused by its row, and does not turn the rest into categories."""
+    numbers = words = 0
+    for cell in set(table.cells(heading)):
+        words += not is_missing(cell)
+        with suppress(ValueError):
+            numbers += table.number(cell) is not None
+    return 2 * numbers >= words

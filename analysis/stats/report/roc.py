@@ -1,0 +1,140 @@
+"""The multi-reader multi-case section: AUC, sensitivity, specificity and ROC curves."""
+
+from contextlib import suppress
+from typing import Any
+
+from analysis.stats.effects import ALPHA
+from analysis.stats.errors import AnalysisError
+from analysis.stats.figures.chart import Chart
+from analysis.stats.figures.forest import forest_chart
+from analysis.stats.mrmc import Mrmc, RocCurve, analyse_mrmc, roc_curve, roc_curves
+from analysis.stats.mrmc.scores import MEASURES
+from analysis.stats.report.material import Material, ModelOutput
+from analysis.stats.report.section import Section
+from analysis.stats.tables import format_value
+
+
+def roc(section: Section, material: Material) -> None:
+    for measure in _measures(material):
+        with section.attempt():
+            result = _analyse(material, measure)
+            section.results.append(result)
+            if measure == "auc":
+                section.add(_roc_chart(material))
+            section.add(*result.tables(), _forest(result))
+    if section.results and _measures(material) == ["auc"] and not material.options.measure:
+        section.lead.append(
+            "For sensitivity and specificity too, give the lowest rating that is a positive call."
+        )
+
+
+def methods(material: Material) -> list[str]:
+    sentences = []
+    for measure in _measures(material):
+        with suppress(AnalysisError):  # The section itself gives the reason.
+            sentences.append(_analyse(material, measure).methods)
+    return sentences
+
+
+def lead_with(section: Section, material: Material, measure: str) -> None:
+    """Open the main results with this measure, which is the study's primary outcome."""
+    result = _analyse(material, measure)
+    found = next((difference for difference in result.differences if difference.primary), None)
+    if found is None:
+        return
+    effect, style = found.estimate, "+.3f" if measure == "auc" else "points"
+    value, lower, upper = (
+        format_value(number, style) for number in (effect.value, effect.lower, effect.upper)
+    )
+    size = (
+        f"the AUC differed by {value}"
+        if measure == "auc"
+        else f"{measure} differed by {value} percentage points"
+    )
+    section.headline = f"{material.plan.name(*found.pair)}: {size}"
+    if effect.p is None:
+        section.headline += ". There are too few reads or readers to test that."
+    else:
+        p = "< 0.001" if effect.p < 0.001 else f"= {effect.p:.3f}"
+        section.headline += f" (95% CI {lower} to {upper}; p {p})."
+        if verdict := found.non_inferiority:
+            outcome = "shown" if verdict.shown else "not shown"
+            section.headline += f" Non-inferiority was {outcome} at a margin of {verdict.margin:g}."
+        elif effect.p >= ALPHA:
+            section.headline += " The interval includes no difference, so this study does not show one."
+    section.lead.append(result.methods)
+    section.add(*result.tables()[:2])
+
+
+def _measures(material: Material) -> list[str]:
+    options = material.options
+    if options.measure:
+        return [options.measure]
+    has_calls = material.has("answer") or options.threshold is not None
+    return ["auc"] * (material.has("rating") or not has_calls) + ["sensitivity", "specificity"] * has_calls
+
+
+def _analyse(material: Material, measure: str) -> Mrmc:
+    options = material.options
+    return analyse_mrmc(
+        material.reads,
+        material.plan,
+        measure=measure,
+        positive=material.positive or None,
+        threshold=options.threshold,
+        method=options.mrmc or "auto",
+        fixed=options.fixed or None,
+    )
+
+
+def _forest(result: Mrmc) -> Chart | None:
+    if len(result.differences) < 2:
+        return None
+    name = "AUC" if result.measure == "auc" else result.measure
+    return forest_chart(
+        f"{result.measure}-forest",
+        f"The planned comparisons of {name}",
+        [result.plan.name(*found.pair) for found in result.differences],
+        {MEASURES[result.measure]: [found.estimate for found in result.differences]},
+        axis=f"Difference in {name}" + ("" if name == "AUC" else ", percentage points"),
+        style="+.3f" if name == "AUC" else "points",
+    )
+
+
+def _roc_chart(material: Material) -> Chart:
+    """A panel per arm. A baseline shows the models of the arms compared with it."""
+    curves, plan, panels = roc_curves(material.reads, material.positive or None), material.plan, []
+    for arm in dict.fromkeys(str(curve.arm) for curve in curves):
+        lines = [
+            _line(curve, "Each reader", role="reader")
+            if curve.reader
+            else _line(curve, f"Average reader, AUC {curve.auc:.3f}")
+            for curve in curves
+            if curve.arm == arm
+        ]
+        related = {arm, *(aided for aided, baseline in plan.comparisons if baseline == arm)}
+        for model in (model for model in material.models if related & set(model.arms)):
+            if own := _model_curve(material, model, arm):
+                lines.append(_line(own, f"{model.name}, AUC {own.auc:.3f}"))
+        panels.append({"title": plan.label(arm), "lines": lines})
+    data = {"panels": panels, "across": "1 − specificity", "up": "Sensitivity"}
+    caption = "Empirical curves."
+    if material.models:
+        caption += " A model's score is its total probability of the positive classes, on the arm's cases."
+    return Chart("roc", "ROC curves", "curves", data, caption)
+
+
+def _model_curve(material: Material, model: ModelOutput, arm: str) -> RocCurve | None:
+    """None for a model that cannot tell the study's positive classes from the rest."""
+    sides = {name in material.positive for name in model.lumped if name in material.classes}
+    positive = {*material.positive, *(model.lumped.values() if sides == {True} else [])}
+    columns = [name for name in model.probabilities if name in positive]
+    if not columns or len(sides) > 1:
+        return None
+    cases = material.reads[material.reads["arm"] == arm].drop_duplicates("case")
+    scores = model.probabilities[columns].sum(axis=1).reindex(cases["case"])
+    return roc_curve(cases["truth"].isin(material.positive), scores)
+
+
+def _line(curve: RocCurve, name: str, **more: str) -> dict[str, Any]:
+    return {"name": name, "x": curve.false_positive_rate, "y": curve.true_positive_rate, **more}
