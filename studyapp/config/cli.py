@@ -3,10 +3,19 @@
 import os
 import sys
 
+from studyapp.config.home import OUR_PACKAGES
+
 DEMO_HOME = "~/.dermstudy-demo"
-OUR_PACKAGES = ("studyapp", "inference", "analysis", "annotation")
 # These say something about the database as it is, or never touch it.
-LEAVE_DATABASE_ALONE = {"help", "check", "makemigrations", "migrate", "showmigrations", "sqlmigrate"}
+LEAVE_DATABASE_ALONE = {
+    "help",
+    "check",
+    "makemigrations",
+    "migrate",
+    "restore",
+    "showmigrations",
+    "sqlmigrate",
+}
 
 
 def main() -> None:
@@ -19,6 +28,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.config.settings")
 
     import django
+    from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line, get_commands
     from django.db import OperationalError
 
@@ -33,7 +43,7 @@ def main() -> None:
         execute_from_command_line(["dermstudy", *sys.argv[1:]])
     except OperationalError as error:
         sys.exit(f"The database cannot be used: {error}")
-    except OSError as error:
+    except (OSError, ImproperlyConfigured) as error:
         sys.exit(str(error))
     except KeyboardInterrupt:
         sys.exit(130)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
+OUR_PACKAGES = ("studyapp", "annotation", "inference", "analysis")
+
 
 def home_path(default: str = "~/.dermstudy") -> Path:
     return Path(os.environ.get("DERMSTUDY_HOME") or default).expanduser().resolve()

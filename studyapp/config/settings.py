@@ -1,25 +1,37 @@
 from pathlib import Path
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 
 from studyapp.config.home import home_path, home_secret
 
 env = environ.Env()
+
+
+def _url(name: str, *schemes: str) -> str:
+    value = env.str(name, default="").strip()
+    if value and not (value.partition("://")[0] in schemes and "://" in value):
+        raise ImproperlyConfigured(f"{name} must start with {' or '.join(s + '://' for s in schemes)}")
+    return value
+
 
 HOME = home_path()
 SECRET_KEY = home_secret(HOME)
 DEBUG = False
 
 # The address that people type. Personal links are built on it.
-SITE_URL = env.str("DERMSTUDY_URL", default="").rstrip("/")
+SITE_URL = _url("DERMSTUDY_URL", "https", "http").rstrip("/")
 _site = urlsplit(SITE_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_site.hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 if _site.scheme == "https":
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_REDIRECT_EXEMPT = [r"^health/$"]
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -28,6 +40,8 @@ INSTALLED_APPS = [
     "inference",
     "inference.explanations",
     "inference.counterfactuals",
+    "inference.exaggeration",
+    "inference.probes",
     "analysis",
     "annotation",
     "studyapp.reading",
@@ -87,16 +101,18 @@ WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0  # File names carry no hash, so browsers must revalidate after an upgrade.
 MEDIA_ROOT = HOME / "media"  # No URL serves this folder: every file goes through a view that checks access.
 
-DATABASES = {"default": env.db_url("DATABASE_URL", default="sqlite://:memory:")}
-if not env.str("DATABASE_URL", default=""):
-    DATABASES["default"]["NAME"] = HOME / "dermstudy.sqlite3"
-DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
-if "sqlite" in DATABASES["default"]["ENGINE"]:
-    DATABASES["default"]["OPTIONS"] = {
+_sqlite = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": HOME / "dermstudy.sqlite3",
+    "OPTIONS": {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
+    },
+}
+_postgres = _url("DATABASE_URL", "postgres", "postgresql")
+DATABASES = {"default": env.db_url_config(_postgres) if _postgres else _sqlite}
+DATABASES["default"] |= {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_USER_MODEL = "accounts.User"
@@ -112,6 +128,7 @@ AXES_COOLOFF_TIME = 0.25  # hours
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # A whole hospital may share one address.
 AXES_USERNAME_FORM_FIELD = "username"
 AXES_RESET_ON_SUCCESS = True
+AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_ENABLE_ADMIN = False
 
 CONTENT_SECURITY_POLICY = {
@@ -138,18 +155,22 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {"TITLE": "DermStudy reading API", "VERSION": "1", "SERVE_INCLUDE_SCHEMA": False}
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="")
+CELERY_BROKER_URL = _url("CELERY_BROKER_URL", "redis", "rediss")
 JOBS_SEND = "studyapp.config.celery.send_job"
 
 # For example smtp+tls://user:password@mail.example.org:587. Without it, coordinators copy the links.
-CAN_SEND_EMAIL = bool(env.str("EMAIL_URL", default=""))
+CAN_SEND_EMAIL = bool(_url("EMAIL_URL", "smtp", "smtp+tls", "smtp+ssl"))
 if CAN_SEND_EMAIL:
     vars().update(env.email_url("EMAIL_URL"))
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default=f"dermstudy@{_site.hostname or 'localhost'}")
+DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default="") or f"dermstudy@{_site.hostname or 'localhost'}"
 EMAIL_TIMEOUT = 30
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("DERMSTUDY_TIME_ZONE", default="UTC")
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError) as error:
+    raise ImproperlyConfigured("DERMSTUDY_TIME_ZONE must be a name such as Europe/Vienna") from error
 USE_I18N = False
 
 LOGGING = {

@@ -2,7 +2,10 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from studyapp.config.health import health
+
 urlpatterns = [
+    path("health/", health, name="health"),
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("", include("studyapp.accounts.urls")),
     path("", include("studyapp.reading.urls")),
@@ -12,6 +15,8 @@ urlpatterns = [
     path("models/", include("inference.urls")),
     path("explanations/", include("inference.explanations.urls")),
     path("counterfactuals/", include("inference.counterfactuals.urls")),
+    path("generators/", include("inference.exaggeration.urls")),
+    path("probes/", include("inference.probes.urls")),
     path("", include("annotation.urls")),
     path("results/", include("analysis.urls")),
     path("admin/", admin.site.urls),

@@ -29,7 +29,6 @@ class JobContext:
         self.job = job
         self.user = job.started_by
         self.scratch = job.scratch
-        self.scratch.mkdir(parents=True, exist_ok=True)
         self.cancelled = False
         self._on_progress = on_progress
         self._should_stop = should_stop
@@ -68,6 +67,7 @@ def job_execute(
     job = Job.objects.get(pk=job_id)
     context = JobContext(job, on_progress, should_stop)
     try:
+        context.scratch.mkdir(parents=True, exist_ok=True)
         with _heartbeat(context):
             outcome = import_string(kinds[job.kind].handler)(context, **job.params)
     except Interrupted:

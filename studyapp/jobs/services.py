@@ -1,4 +1,3 @@
-import sys
 from datetime import timedelta
 from typing import Any
 
@@ -9,6 +8,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from studyapp.common.errors import Refusal
+from studyapp.common.terminal import progress_bar
 from studyapp.jobs.models import Job
 from studyapp.jobs.registry import kinds
 from studyapp.jobs.runner import job_execute
@@ -77,16 +77,7 @@ def _send(job: Job) -> None:
 
 
 def _run_here(job: Job) -> Job:
-    from tqdm import tqdm
-
-    interval = 0.2 if sys.stderr.isatty() else 10  # A log gets a line now and then.
-    layout = "{percentage:3.0f}% |{bar:24}| {elapsed} {desc}"
-    with tqdm(total=1.0, bar_format=layout, leave=False, mininterval=interval, miniters=0) as bar:
-
-        def show(fraction: float, message: str) -> None:
-            bar.set_description_str(message, refresh=False)
-            bar.update(fraction - bar.n)
-
+    with progress_bar() as show:
         job_execute(job.pk, on_progress=show)
     job.refresh_from_db()
     if job.state != Job.State.DONE:

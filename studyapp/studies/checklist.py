@@ -108,8 +108,8 @@ def _question_problems(study: Study) -> Iterator[str]:
     questions = {question.kind: question for question in study.questions.all()}
     if Question.Kind.DIAGNOSIS not in questions:
         yield "Ask for the diagnosis."
-    if len(study.classes) < 2:
-        yield "Offer at least two diagnoses. Choosing the cases does that too."
+    if len(study.classes) < 2 and study.cases.exists():
+        yield "Offer at least two diagnoses."
     for kind in (Question.Kind.CONFIDENCE, Question.Kind.MANAGEMENT):
         if kind in questions and len(questions[kind].options) < 2:
             yield f"The question “{questions[kind]}” needs at least two choices."

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from studyapp.studies.views import cases, edit, overview, team
+from studyapp.studies.views.access import coordinator_view
 
 app_name = "studies"
 urlpatterns = [
@@ -15,6 +16,6 @@ urlpatterns = [
     path("<int:pk>/arms/<int:arm_pk>/", edit.arm, name="arm"),
     path("<int:pk>/cases/", cases.cases, {"picking": False}, name="cases"),
     path("<int:pk>/cases/pick/", cases.cases, {"picking": True}, name="pick"),
-    path("<int:pk>/team/", team.team, name="team"),
-    path("<int:pk>/team/<int:member_pk>/remove/", team.remove, name="remove_member"),
+    path("<int:pk>/team/", coordinator_view(team.team), name="team"),
+    path("<int:pk>/team/<int:member_pk>/remove/", coordinator_view(team.remove), name="remove_member"),
 ]

@@ -31,3 +31,8 @@ def reference(srgb, probe, step):
         white = colour.CAM16_to_XYZ(colour.CAM_Specification_CAM16(J=100, C=30, h=step), 100 * D65, 300, 100)
         xyz = colour.adaptation.chromatic_adaptation_VonKries(xyz, white / white[1], D65, transform="CAT16")
     return np.clip(colour.XYZ_to_sRGB(xyz), 0, 1)
+
+
+def colour_grid(levels):
+    """Every colour whose three channels are among these 8-bit levels, in 0-1."""
+    return np.stack(np.meshgrid(levels, levels, levels), -1).reshape(-1, 3) / 255

@@ -21,7 +21,7 @@ ACTIVE = Enrolment.Status.ACTIVE
 class Invitee:
     name: str = ""
     email: str = ""
-    level: str = ""  # Empty: any free seat.
+    level: str = ""
 
 
 def free_seats(study: Study) -> list[Seat]:
@@ -66,14 +66,12 @@ def readers_enrol(study: Study, invitees: Sequence[Invitee], *, user: User | Non
     """
     free = sorted(free_seats(study), key=lambda seat: (seat.number, secrets.randbits(32)))
     seated, problems = {}, []
-    # Those with a level choose first, and chance decides the order among equals.
-    for index in sorted(range(len(invitees)), key=lambda i: (not invitees[i].level, secrets.randbits(32))):
+    for index in sorted(range(len(invitees)), key=lambda _: secrets.randbits(32)):
         invitee = invitees[index]
-        seat = next((seat for seat in free if invitee.level in {"", seat.level}), None)
+        seat = next((seat for seat in free if seat.level == invitee.level), None)
         if seat is None:
-            problems.append(
-                f"{invitee.name or invitee.email}: there is no free seat for {invitee.level or 'them'}."
-            )
+            why = f"no seat for the level “{invitee.level}” is free" if invitee.level else "give their level"
+            problems.append(f"{invitee.name or invitee.email}: {why}.")
         else:
             free.remove(seat)
             seated[index] = seat

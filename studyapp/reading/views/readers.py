@@ -1,6 +1,8 @@
 """The coordinator's pages about a study's readers."""
 
 from collections import Counter
+from dataclasses import replace
+from typing import Any
 
 from django import forms
 from django.conf import settings
@@ -28,8 +30,15 @@ class InviteForm(forms.Form):
         max_length=500_000,
         widget=forms.Textarea({"rows": 4, "placeholder": "Name, e-mail address, level"}),
         help_text="One person a line: a name, an e-mail address or both, then their level. You can paste rows "
-        "from a spreadsheet. Each gets a free seat of that level, by chance; without a level, any free seat.",
+        "from a spreadsheet. Each gets a free seat of their level, by chance.",
     )
+    level = forms.ChoiceField(label="Level of those whose line gives none", required=False)
+
+    def __init__(self, data: Any, levels: list[str]) -> None:
+        super().__init__(data, label_suffix="")
+        # With several levels none is assumed: a wrong one would go into the tables unnoticed.
+        unset = [("", "Choose")] if len(levels) > 1 else []
+        self.fields["level"].choices = [*unset, *zip(levels, levels, strict=True)]  # type: ignore[attr-defined]
 
 
 def show_links(request: HttpRequest, study: Study, enrolments: list[Enrolment]) -> HttpResponse:
@@ -44,10 +53,13 @@ def send_emails(request: HttpRequest, study: Study, enrolments: list[Enrolment])
 
 @coordinator_view
 def readers(request: HttpRequest, study: Study) -> HttpResponse:
-    form = InviteForm(request.POST or None)
+    form = InviteForm(request.POST or None, study.levels)
     if form.is_valid():
         with refusals_on_form(form):
-            invitees = invitees_from(form.cleaned_data["people"], study.levels)
+            invitees = [
+                replace(person, level=person.level or form.cleaned_data["level"])
+                for person in invitees_from(form.cleaned_data["people"], study.levels)
+            ]
             by_email = "email" in request.POST and settings.CAN_SEND_EMAIL
             if by_email and (nameless := [person.name for person in invitees if not person.email]):
                 raise Refusal("No one was invited.", [f"{name} has no e-mail address." for name in nameless])

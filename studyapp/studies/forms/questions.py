@@ -13,7 +13,7 @@ MAX_CHOICES = 12
 class ChoicesField(forms.CharField):
     """One choice a line."""
 
-    widget = forms.Textarea({"rows": 4})
+    widget = forms.Textarea({"rows": 6})
 
     def prepare_value(self, value: Any) -> str:
         return "\n".join(value) if isinstance(value, list) else value

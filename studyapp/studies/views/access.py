@@ -15,17 +15,17 @@ from studyapp.studies.models import Study
 View = Callable[..., HttpResponse]
 
 
-def _guard(allowed: Callable[[Any], QuerySet[Study]], view: View) -> View:
+def guard(allowed: Callable[[Any], QuerySet], view: View) -> View:
+    """`allowed` gives the rows that a user may open."""
+
     @never_cache
     @staff_member_required
     @wraps(view)
     def guarded(request: HttpRequest, pk: int, **kwargs: Any) -> HttpResponse:
-        return view(
-            request, get_object_or_404(allowed(request.user).select_related("dataset"), pk=pk), **kwargs
-        )
+        return view(request, get_object_or_404(allowed(request.user), pk=pk), **kwargs)
 
     return guarded
 
 
-member_view = partial(_guard, Study.objects.visible_to)
-coordinator_view = partial(_guard, Study.objects.coordinated_by)
+member_view = partial(guard, Study.objects.select_related("dataset").visible_to)
+coordinator_view = partial(guard, Study.objects.select_related("dataset").coordinated_by)
