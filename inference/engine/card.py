@@ -15,7 +15,7 @@ MAX_SIDE = 2048
 MAX_NETWORKS = 20
 
 CHOICES: dict[str, tuple[Any, ...]] = {
-    "library": ("timm", "torchvision", "onnx"),
+    "library": ("timm", "torchvision", "onnx", "dermstudy"),
     "crop": ("centre", "squash"),
     "interpolation": ("bilinear", "bicubic", "nearest"),
     "channel_order": ("RGB", "BGR"),

@@ -76,10 +76,8 @@ class Classifier(nn.Module):
             view = view.flip(flip) if flip else view
             logits[turned, flip] = [self._as_logits(member(view).float()) for member in self.members]
         votes = [vote for view_key in views for vote in logits[view_key]]
-        if len(votes) == 1:
-            pooled = votes[0]
-        else:  # the logarithm of the mean probability, up to a constant
-            pooled = torch.stack(votes).log_softmax(2).logsumexp(0)
+        # The logarithm of the mean probability, up to a constant.
+        pooled = votes[0] if len(votes) == 1 else torch.stack(votes).log_softmax(2).logsumexp(0)
         return self._card_classes(pooled) / self.card.temperature
 
     @torch.no_grad()

@@ -1,13 +1,14 @@
 """Choose the device, precision and batch size from what the machine reports."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
 import torch
 
 from inference.engine.errors import EngineError
+from inference.engine.kernels import FastCpuKernels
 
 Result = TypeVar("Result")
 
@@ -32,11 +33,16 @@ class Hardware:
     def has_fast_precision(self) -> bool:
         return self.fast_dtype != torch.float32
 
-    def autocast(self, enabled: bool = True) -> AbstractContextManager[Any]:
-        """Inside this block, matrix products use the fast precision, if there is one."""
-        return torch.autocast(
-            self.device.type, dtype=torch.bfloat16, enabled=enabled and self.has_fast_precision
-        )
+    @contextmanager
+    def autocast(self, enabled: bool = True) -> Iterator[None]:
+        """Run networks in this block: in the fast precision if `enabled`, and at full speed either way."""
+        has_onednn = self.device.type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        reduced = enabled and self.has_fast_precision
+        with (
+            torch.autocast(self.device.type, dtype=torch.bfloat16) if reduced else nullcontext(),
+            FastCpuKernels() if has_onednn and torch.backends.mkldnn.is_available() else nullcontext(),
+        ):
+            yield
 
     def batch_size(self, width: int, height: int) -> int:
         """A first try for forward passes. A processor is fastest while activations fit its cache."""
@@ -64,7 +70,7 @@ class Batches:
     def __init__(self, size: int) -> None:
         self.size = size
 
-    def map(self, work: Callable[[Any], Result], items: Sequence[Any] | torch.Tensor) -> Iterator[Result]:
+    def map(self, work: Callable[[Any], Result], items: Any) -> Iterator[Result]:
         """Yield `work(items[a:b])` for consecutive slices."""
         done = 0
         while done < len(items):

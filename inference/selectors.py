@@ -1,0 +1,73 @@
+from collections.abc import Iterator
+from typing import Any
+
+from inference.models import UNSTATED_MODALITY, Model, Part
+from inference.options import codes_for
+from studyapp.cases.models import Dataset, PredictionSet
+from studyapp.cases.tables import key
+from studyapp.cases.vocabulary import diagnosis_name
+from studyapp.common.errors import Refusal
+
+
+def model_named(name: str) -> Model:
+    """For commands."""
+    if found := Model.objects.filter(name__iexact=" ".join(name.split())).first():
+        return found
+    names = ", ".join(f'"{each}"' for each in Model.objects.order_by("name").values_list("name", flat=True))
+    advice = f"There are: {names}." if names else "Make one with: dermstudy train --dataset NAME --name MODEL"
+    raise Refusal(f'There is no model named "{name}". {advice}')
+
+
+def parts_for(model: Model, dataset: Dataset, modality: str = "") -> dict[str, Part]:
+    """The part to run on each of the data set's modalities. `modality` settles it where names do not."""
+    parts = {part.modality: part for part in model.parts.all()}
+    offered = list(dataset.modality_names)
+    if modality and offered == [UNSTATED_MODALITY] and modality in parts:
+        return {UNSTATED_MODALITY: parts[modality]}
+    if modality:
+        offered = codes_for([modality], dataset.modality_names, "modality")
+    if matched := {code: parts[code] for code in offered if code in parts}:
+        return matched
+    if len(parts) == len(offered) == 1 and (modality or UNSTATED_MODALITY in (*parts, *offered)):
+        return {offered[0]: next(iter(parts.values()))}
+    choices = parts if offered == [UNSTATED_MODALITY] else dataset.modality_names
+    raise Refusal(
+        f'"{model}" takes {_kinds(parts)}, and "{dataset}" has {_kinds(offered)}. '
+        f"Say which modality to use (--modality on the command line): {' or '.join(choices)}."
+    )
+
+
+def classes_in(model: Model, dataset: Dataset) -> list[str]:
+    """The model's classes under the data set's codes, where it has the same diagnosis."""
+    codes = {key(name): code for code, name in dataset.class_names.items()}
+    codes |= {key(code): code for code in dataset.class_names}
+    matched = [
+        name
+        if name in dataset.class_names
+        else codes.get(key(name)) or codes.get(key(diagnosis_name(name) or ""))
+        for name in model.classes
+    ]
+    return [
+        code if code and matched.count(code) == 1 else name
+        for code, name in zip(matched, model.classes, strict=True)
+    ]
+
+
+def frozen_by(model: Model, dataset: Dataset, modalities: list[str]) -> PredictionSet | None:
+    """The model's aid that rests on just these modalities."""
+    aids = dataset.predictionsets.filter(pk__in=model.outputs.values("prediction_set"))
+    return next((aid for aid in aids if aid.modalities == modalities), None)
+
+
+def prediction_rows(aid: PredictionSet) -> Iterator[list[Any]]:
+    yield ["case", *aid.classes]
+    for case, probabilities in (
+        aid.predictions.order_by("case__key").values_list("case__key", "probabilities").iterator()
+    ):
+        yield [case, *probabilities]
+
+
+def _kinds(modalities: Any) -> str:
+    if list(modalities) == [UNSTATED_MODALITY]:
+        return "images of no stated modality"
+    return " and ".join(modalities) + " images"
