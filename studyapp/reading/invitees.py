@@ -60,7 +60,7 @@ def _invitee(entry: str, levels: dict[str, str]) -> list[Invitee]:
     level = next((levels[word.casefold()] for word in words if word.casefold() in levels), "")
     name = [word for word in words if word.casefold() != level.casefold()]
     # A misspelt level must not pass for part of a name: the reader would get a seat of another level.
-    if not level and (len(words) > 1 and (parts[1] or not email)):
+    if levels and not level and len(words) > 1 and (parts[1] or not email):
         raise ValidationError(f"“{words[-1]}” is not one of the levels: {', '.join(levels.values())}.")
     if len(" ".join(name)) > MAX_NAME or not (name or email):
         raise ValidationError(f"Give an e-mail address, or a name of up to {MAX_NAME} letters.")
