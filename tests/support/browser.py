@@ -7,7 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import Error, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
+
+expect.set_options(timeout=30_000)  # A busy machine is slow, not wrong.
 
 
 def launch_chromium(playwright):

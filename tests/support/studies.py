@@ -20,10 +20,10 @@ from studyapp.studies.services.lifecycle import study_launch
 CLASSES = ["MEL", "NV", "BCC", "BKL", "DF"]
 
 
-def make_dataset(folder, *, name="Test set", per_class=4, size=(64, 48), user=None):
-    """Two images a case, named and tagged with the truth, and an aid for each image and for both."""
+def write_cases(folder, per_class, size=(64, 48)):
+    """Two images a case, named and tagged with the truth."""
     folder.mkdir(parents=True)
-    chance = Random(name)
+    chance = Random(folder.name)
     with (folder / "cases.csv").open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["case", "patient", "diagnosis", "clinical", "dermoscopy", "age", "sex", "site"])
@@ -41,7 +41,13 @@ def make_dataset(folder, *, name="Test set", per_class=4, size=(64, 48), user=No
                 chance.choice(["forearm", "scalp"]),
             ]
             table.writerow([f"secretcase{number:03}", f"secretpatient{number}", truth, *files, *facts])
-    dataset = dataset_import(path=folder, name=name, user=user)
+    return folder
+
+
+def make_dataset(folder, *, name="Test set", per_class=4, size=(64, 48), user=None):
+    """With an aid for each kind of image, and one for both."""
+    chance = Random(name)
+    dataset = dataset_import(path=write_cases(folder, per_class, size), name=name, user=user)
     for modalities in (["clinical"], ["dermoscopic"], ["clinical", "dermoscopic"]):
         weights = {
             pk: [chance.random() for _ in CLASSES] for pk in dataset.cases.values_list("pk", flat=True)

@@ -30,7 +30,7 @@ class SampleForm(StudyForm):
             "Diagnoses",
             {code: f"{name} ({usable[code]:,} usable)" for code, name in study.dataset.class_names.items()},
             initial=chosen,
-            help_text="Usable: fit, with every image and aid that the arms show, never trained on, one for each patient.",
+            help_text="Usable: fit, never trained on, with all that the arms show, and one for each patient.",
         )
         self.fields["per_class"].initial = min([PUBLISHED_PER_CLASS, *(usable[code] or 1 for code in chosen)])
         self.order_fields(["classes"])

@@ -8,13 +8,11 @@ import psutil
 import pytest
 
 from tests.support.installation import Installation, wait_for
+from tests.support.studies import write_cases
 
 START_JOB = """
-from tests.support.studies import make_dataset, make_draft, launched, enrol
 from studyapp.jobs.services import job_start
-from django.conf import settings
-study = launched(make_draft(make_dataset(settings.HOME / "source")))
-job_start(kind="email_readers", title="Mail", params={"study": study.pk, "enrolments": [], "site": ""})
+job_start(kind="import_cases", title="Import", params={{"path": {!r}, "name": "Queued"}})
 """
 JOB_STATE = "from studyapp.jobs.models import Job; print(Job.objects.get().state)"
 
@@ -35,7 +33,7 @@ def test_serve_sets_itself_up_runs_jobs_restarts_its_parts_and_stops_cleanly(tmp
 
         if broker:
             site.start("worker")
-        site.python(START_JOB)
+        site.python(START_JOB.format(str(write_cases(tmp_path / "cases", 1))))
         wait_for(lambda: site.python(JOB_STATE) == "done")
 
         family = psutil.Process(server.pid).children(recursive=True)

@@ -1,0 +1,181 @@
+import re
+import time
+
+import pytest
+from playwright.sync_api import expect
+
+from studyapp.reading.models import Answer, Flag
+from studyapp.reading.services.enrolment import reader_link, reader_links_revoke
+from studyapp.studies.presets import QUESTIONS
+from studyapp.studies.services.design import questions_set, study_update
+from tests.support.installation import wait_for
+from tests.support.reading_page import answer, at_case, begin, set_hidden
+from tests.support.studies import CLASSES, answer_next, enrol, launched, make_dataset, make_draft
+
+
+def stored(count):
+    wait_for(lambda: Answer.objects.count() >= count)
+    return list(Answer.objects.order_by("enrolment", "read__position"))
+
+
+def test_every_kind_of_question_is_answered_by_keyboard_and_only_enter_submits(page, draft):
+    study_update(draft, positive_classes=["MEL"])
+    questions_set(draft, questions=[{"kind": kind, **rest} for kind, rest in QUESTIONS.items()], classes=CLASSES)
+    begin(page, enrol(launched(draft)))
+    answer(page, "2", "t")
+    expect(page.locator("#note")).to_contain_text("Likelihood of malignancy: give a whole number")
+    for key in ["l", "8", "5", "d", "c", *"p <x> 1", "Escape"]:
+        page.keyboard.press(key)
+    chosen = page.locator("[name=diagnosis]").nth(1).input_value()
+    assert not Answer.objects.exists()
+    page.keyboard.down("Enter")
+    at_case(page, 2)
+    page.keyboard.press("x")
+    page.keyboard.down("Enter")  # Still held: the key repeats.
+    page.keyboard.up("Enter")
+    page.keyboard.press("b")
+    wait_for(Flag.objects.exists)
+    at_case(page, 2)
+    page.keyboard.press("Enter")
+    first, second = stored(2)
+    assert (first.diagnosis, first.confidence, first.likelihood) == (chosen, 5, 85)
+    assert (first.management, first.comment, first.flags.get().kind) == ("Biopsy or excise", "p <x> 1", "slip")
+    assert second.cannot_assess
+
+
+def test_time_adds_up_over_a_reload_and_leaves_out_pauses_and_hidden_tabs(page, study):
+    begin(page, enrol(study))
+    started, away = time.monotonic(), 0
+    for leave, come_back in [
+        (lambda: page.keyboard.press("p"), lambda: page.keyboard.press("Enter")),
+        (lambda: set_hidden(page, True), lambda: set_hidden(page, False)),
+    ]:
+        page.wait_for_timeout(700)
+        leave()
+        page.wait_for_timeout(1500)
+        away += 1.5
+        come_back()
+    page.keyboard.press("2")
+    page.reload()
+    at_case(page, 1)
+    expect(page.locator("[name=diagnosis]").nth(1)).to_be_checked()
+    page.wait_for_timeout(700)
+    answer(page, "e")
+    upper = time.monotonic() - started - away
+    assert 1.5 < stored(1)[0].seconds < upper + 0.5
+
+
+def test_answers_given_offline_are_kept_reported_and_stored_once(page, study):
+    with page.expect_response("**/images/2/1/screen") as ahead:
+        begin(page, enrol(study))
+    ahead.value.finished()
+    page.context.set_offline(True)
+    answer(page)
+    at_case(page, 2)
+    answer(page)
+    expect(page.locator("#sync")).to_have_text("No connection. 2 unsent, kept on this device.")
+    expect(page.get_by_role("heading", name="No connection")).to_be_visible()
+    page.context.set_offline(False)
+    at_case(page, 3)
+    assert [each.read.position for each in stored(2)] == [1, 2]
+    expect(page.locator("#sync")).to_be_empty()
+
+
+@pytest.mark.parametrize("fault", ["receipt lost", "guest network page", "server error"])
+def test_an_answer_stays_in_the_outbox_until_a_real_receipt(page, study, fault):
+    def interfere(route):
+        if fault == "receipt lost":
+            route.fetch()
+            route.abort()
+        else:
+            route.fulfill(status=200 if fault == "guest network page" else 500, body="<html>Hello</html>")
+
+    begin(page, enrol(study))
+    page.route("**/api/answers/", interfere, times=1)
+    answer(page)
+    at_case(page, 2)
+    answer(page)
+    at_case(page, 3)
+    assert len(stored(2)) == 2
+
+
+def test_a_lapsed_sign_in_loses_nothing_and_the_outbox_is_its_owners_alone(page, study):
+    first, second = enrol(study, 0), enrol(study, 1)
+    begin(page, first)
+    reader_links_revoke(first, user=None)
+    answer(page)
+    expect(page.locator("#sync")).to_contain_text("Open your personal link again")
+    begin(page, second)  # The same computer.
+    at_case(page, 1)
+    assert not Answer.objects.exists()
+    page.goto(reader_link(first))
+    at_case(page, 2)
+    assert [each.enrolment for each in stored(1)] == [first]
+
+
+def test_two_tabs_store_one_answer_and_skip_no_case(page, study):
+    enrolment = enrol(study)
+    begin(page, enrolment)
+    other = begin(page.context.new_page(), enrolment)
+    answer(page, "1", "e")
+    first = stored(1)[0].diagnosis
+    answer(other, "2", "e")
+    expect(other.locator("#note")).to_contain_text("already answered")
+    at_case(other, 2)
+    answer(other)
+    assert [(each.read.position, each.diagnosis) for each in stored(2)] == [(1, first), (2, first)]
+
+
+def test_images_go_when_the_viewing_limit_ends_and_a_reload_does_not_bring_them_back(page, draft):
+    draft.arms.update(time_limit=4)
+    begin(page, enrol(launched(draft)))
+    expect(page.locator(".pane")).to_have_count(2)
+    for _ in range(2):
+        expect(page.locator("#viewer")).to_contain_text("The viewing time is over")
+        page.reload()
+    at_case(page, 1)
+    answer(page)
+    at_case(page, 2)
+    expect(page.locator(".pane")).to_have_count(2)
+
+
+def test_a_sequential_study_gives_feedback_on_practice_and_the_aid_only_at_the_second_look(page, dataset):
+    begin(page, enrol(launched(make_draft(dataset, "sequential", practice=1))))
+    for is_practice in (True, False):
+        expect(page.locator(".aid")).to_have_count(0)
+        answer(page, "2", "e")
+        expect(page.locator(".aid .bar")).to_have_count(5)
+        expect(page.locator("[name=diagnosis]").nth(1)).to_be_checked()
+        page.wait_for_timeout(700)
+        answer(page, "3")
+        if is_practice:
+            expect(page.locator("#context")).to_contain_text("The diagnosis is")
+            page.keyboard.press("Enter")
+            expect(page.locator("#count")).to_have_text("Case 1 of 10")
+    assert len({each.diagnosis for each in stored(4)}) == 2
+
+
+def test_a_crossover_session_ends_with_the_date_of_the_next(page, dataset):
+    enrolment = enrol(launched(make_draft(dataset, "crossover")))
+    answer_next(enrolment, 9)
+    answer(begin(page, enrolment))
+    expect(page.locator("#rest-text")).to_have_text(re.compile(r"Come back by the same link from \w+day"))
+
+
+def test_pinching_zooms_and_only_then_fetches_full_resolution(new_browser, tmp_path):
+    dataset = make_dataset(tmp_path / "large", per_class=1, size=(2800, 2100))
+    page = new_browser(viewport={"width": 820, "height": 1180}, has_touch=True, is_mobile=True).new_page()
+    begin(page, enrol(launched(make_draft(dataset, per_class=1))))
+    image = page.locator(".pane img").first
+    before = image.bounding_box()
+    assert image.evaluate("image => image.naturalWidth") < 2800
+    x, y = before["x"] + before["width"] / 2, before["y"] + before["height"] / 2
+    touch = page.context.new_cdp_session(page)
+    for kind, spread in [("touchStart", 30), ("touchMove", 60), ("touchMove", 90)]:
+        points = [{"x": x + side * spread, "y": y, "id": side + 1} for side in (-1, 1)]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    expect(image).to_have_js_property("naturalWidth", 2800)
+    assert image.bounding_box()["width"] == pytest.approx(3 * before["width"], rel=0.02)
+    page.get_by_role("button", name="Fit").tap()
+    assert image.bounding_box() == before
