@@ -20,7 +20,13 @@ CHUNK = 1 << 20
 
 
 def upload_import_start(
-    *, upload: UploadedFile, listing: list[tuple[str, int]], name: str, user: User, **options: Any
+    *,
+    upload: UploadedFile,
+    listing: list[tuple[str, int]],
+    name: str,
+    user: User,
+    kind: str = "import_cases",
+    **options: Any,
 ) -> Job:
     """`upload` is a zip or, with a `listing` of paths and sizes, a folder's files one after the other."""
     folder = Path(settings.MEDIA_ROOT) / "uploads"
@@ -39,7 +45,7 @@ def upload_import_start(
         path.unlink(missing_ok=True)
         raise
     params = {"path": str(path), "is_upload": True, "name": name, "shown_as": upload.name, **options}
-    return job_start(kind="import_cases", title=f"Import {name}", params=params, user=user)
+    return job_start(kind=kind, title=f"Import {name}", params=params, user=user)
 
 
 def _pack(upload: UploadedFile, listing: list[tuple[str, int]], path: Path) -> None:

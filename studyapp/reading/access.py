@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -9,19 +9,24 @@ from studyapp.accounts.access import held_by_link
 from studyapp.accounts.views import link_needed
 from studyapp.reading.models import Enrolment
 
+View = Callable[..., HttpResponse]
+
 
 def enrolment_of(request: HttpRequest, key: str) -> Enrolment | None:
     active = Enrolment.objects.filter(status=Enrolment.Status.ACTIVE)
     return held_by_link(active, request, key).select_related("participant", "study__dataset").first()
 
 
-def reader_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Calls the view with the enrolment in place of the URL's key."""
+def link_guard(find: Callable[[HttpRequest, str], Any], view: View) -> View:
+    """Calls the view with the reader or annotator in place of the URL's key."""
 
     @never_cache
     @wraps(view)
     def guarded(request: HttpRequest, key: str, **kwargs: Any) -> HttpResponse:
-        enrolment = enrolment_of(request, key)
-        return view(request, enrolment, **kwargs) if enrolment else link_needed(request)
+        person = find(request, key)
+        return view(request, person, **kwargs) if person else link_needed(request)
 
     return guarded
+
+
+reader_view = partial(link_guard, enrolment_of)

@@ -58,7 +58,7 @@ class DisplayForm(ReaderForm):
         return self.cleaned_data["digits"]
 
 
-class LeaveForm(ReaderForm):
+class LeaveForm(forms.Form):
     answers = forms.ChoiceField(
         label="The answers that you have given",
         choices=[("keep", "May be kept, without my name"), ("delete", "Must be deleted")],

@@ -1,5 +1,7 @@
 """The pages and images behind a reader's personal link."""
 
+from typing import Any
+
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -48,7 +50,7 @@ def image(
 
 @reader_view
 def leave(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
-    form = LeaveForm(enrolment, request.POST or None)
+    form = LeaveForm(request.POST or None, label_suffix="")
     if not form.is_valid():
         return render(request, "reading/leave.html", {"form": form, "back": enrolment.get_absolute_url()})
     keep = form.cleaned_data["answers"] == "keep"
@@ -60,8 +62,7 @@ def leave(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
 
 
 @require_POST
-@reader_view
-def sign_out(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
+def sign_out(request: HttpRequest, person: Any) -> HttpResponse:
     response = render(request, "reading/signed_out.html")
-    response.delete_cookie(LINK_COOKIE, path=enrolment.get_absolute_url())
+    response.delete_cookie(LINK_COOKIE, path=person.get_absolute_url())
     return response
