@@ -13,7 +13,7 @@ from studyapp.studies.models import Study
 MOST_LISTED = 40
 CHOICES = {
     "regression": {
-        "": "The default for this design (recommended)",
+        "": "Default for this design",
         "mixed": "Mixed model",
         "ordinary": "Ordinary: treats reads as independent",
         "clustered": "Clustered by reader and case",
@@ -25,7 +25,7 @@ CHOICES = {
         "interaction": "As an interaction with the arm",
     },
     "mrmc": {
-        "": "The default for this design (recommended)",
+        "": "Default for this design",
         "jackknife": "Obuchowski-Rockette-Hillis, jackknife",
         "delong": "Obuchowski-Rockette-Hillis, DeLong",
         "ustat": "U-statistics, as in iMRMC",

@@ -60,9 +60,11 @@ class Source(ABC):
 
     def settled(self) -> Any:
         """When this changes, stored results are wrong and are never shown again."""
+        return None
 
     def growing(self) -> Any:
         """When this changes, stored results are merely behind."""
+        return None
 
 
 class StudySource(Source):

@@ -59,7 +59,7 @@ def _design(study: Study, material: Material) -> list[str]:
         * bool(study.repeats),
         f"For each case, readers gave {_listed(_asked(one, material) for one in study.questions.all())}.",
         "They were not shown the reference diagnosis or one another's answers.",
-        "Time ran from the appearance of the images to the answer, less any time paused or away from the page.",
+        "Time ran from the appearance of the images to the answer, less time paused or hidden.",
     ]
 
 
@@ -81,15 +81,17 @@ def _handling(study: Study, material: Material) -> list[str]:
         f"The planned comparisons were {_listed(plan.name(*pair) for pair in plan.comparisons)}."
         * (len(plan.comparisons) > 1),
         f"The primary outcome was {lower_first(study.get_primary_outcome_display())}"
+        + (f" in {plan.name(*plan.primary)}" if plan.primary else "")
         + (f", with a non-inferiority margin of {study.margin:g}." if study.margin else "."),
-        f"Positive meant {get_text_list(material.positive, 'or')}." * bool(material.positive),
+        f"Positive meant {get_text_list(list(map(lower_first, material.positive)), 'or')}."
+        * bool(material.positive),
         f"Results by arm were first seen on {study.uncovered_at:%Y-%m-%d}, before the study closed."
         if study.uncovered_at
         else "",
         "“Cannot assess” counted as wrong.",
-        f"Answers that readers marked as slips were {'left out' if options.without_slips else 'kept as given'}.",
-        f"Readers who withdrew or were replaced were {'included' if options.with_leavers else 'left out'}, and "
-        f"the answers of other unfinished readers were {'left out' if options.finished_only else 'included'}.",
+        f"Answers that readers marked as slips were {_fate(not options.without_slips)}.",
+        f"Readers who withdrew or were replaced were {_fate(options.with_leavers)}, and the answers of "
+        f"other unfinished readers were {_fate(not options.finished_only)}.",
         f"The study was run and analysed with DermStudy {version('dermstudy')}.",
     ]
 
@@ -120,6 +122,10 @@ def _asked(question: Question, material: Material) -> str:
         Question.Kind.MANAGEMENT.value: f"a choice of management ({'; '.join(question.options)})",
         Question.Kind.COMMENT.value: "an optional comment",
     }[question.kind]
+
+
+def _fate(counts: bool) -> str:
+    return "included" if counts else "left out"
 
 
 def _tally(counts: Iterable[tuple[object, int]]) -> str:

@@ -170,8 +170,12 @@ class _Sample:
         }
 
     def reliability(self) -> pd.DataFrame:
-        cases = pd.DataFrame({"confidence": self.confidence, "accuracy": self.top_is_right}).groupby(self.bin)
-        return cases.mean().assign(cases=cases.size()).reset_index(drop=True)
+        """In groups of equal size: a bin that held one case would be drawn at 0 or 100%."""
+        groups = min(max(self.size // 20, 3), CALIBRATION_BINS)
+        ranks = np.sort(self.confidence).searchsorted(self.confidence)
+        cases = pd.DataFrame({"confidence": self.confidence, "accuracy": self.top_is_right})
+        grouped = cases.groupby(ranks * groups // self.size)
+        return grouped.mean().assign(cases=grouped.size()).reset_index(drop=True)
 
 
 def _spread(values: np.ndarray, group: np.ndarray) -> sparse.csr_array:

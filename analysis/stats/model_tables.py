@@ -121,7 +121,7 @@ def calibration_chart(models: Mapping[str, Scores]) -> Chart:
         for bins in [scores.reliability]
     ]
     data = {"panels": [{"lines": lines}], "across": "Probability of the top class", "up": "Share right"}
-    caption = "A well calibrated model follows the diagonal; below it, the model is too sure."
+    caption = "Each point is an equal share of the cases. Below the diagonal, a model is too sure of itself."
     return Chart("models-calibration", "Calibration of the models", "curves", data, caption)
 
 

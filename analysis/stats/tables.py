@@ -78,7 +78,7 @@ class Table:
 
 
 def format_value(value: Any, style: str | None = None) -> str:
-    """One cell as a journal prints it: never "nan", never "-0.000", and no p-value of 0."""
+    """One cell as a journal prints it: never "nan", and no p-value of 0."""
     if isinstance(value, str):
         return value
     if pd.isna(value):
@@ -90,11 +90,9 @@ def format_value(value: Any, style: str | None = None) -> str:
     if style == "p":
         return "<0.001" if value < 0.001 else f"{value:.3f}"
     if style == "int" or (style is None and isinstance(value, int)):
-        text = f"{round(value):,}"
-    elif style == "percent":
-        text = f"{value:z.1%}"
-    elif style == "points":
-        text = f"{100 * value:+z.1f}"
-    else:
-        text = format(value, style or ".3f")
-    return text.lstrip("-") if not text.strip("-0.") else text.replace("-", "−")
+        return f"{round(value):,}".replace("-", "−")
+    # A limit just below zero keeps its sign, which decides whether the interval includes zero.
+    value = value if abs(value) > 1e-12 else 0.0
+    if style == "points":
+        value, style = 100 * value, "+.1f"
+    return format(value, ".1%" if style == "percent" else style or ".3f").replace("-", "−")

@@ -166,9 +166,7 @@ def _contents(edition: Edition, wanted: str) -> dict[str, Any]:
     outline = edition.outline()
     keys = outline["sections"]
     if not keys:
-        raise AnalysisError(
-            'There is nothing to analyse: the table needs a column named "correct", "seconds", "answer" or "rating".'
-        )
+        raise AnalysisError("There is nothing to analyse in these reads.")
     return {
         "outline": outline,
         "tabs": {key: SECTIONS[key][0] for key in keys},

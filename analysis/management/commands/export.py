@@ -11,6 +11,7 @@ from analysis.stats.errors import AnalysisError
 from analysis.stats.report.options import Options
 from studyapp.common.errors import Refusal
 from studyapp.studies.models import Study
+from studyapp.studies.names import study_named
 from studyapp.studies.services.lifecycle import results_uncover
 
 
@@ -23,7 +24,7 @@ class Command(BaseCommand):
             "--out",
             type=Path,
             metavar="PATH",
-            help="a .zip or a folder for everything, or a .csv or .dta for the reads alone; default: a .zip here",
+            help="a .zip (the default) or a folder for everything; a .csv or .dta for the reads alone",
         )
         parser.add_argument(
             "--uncover", action="store_true", help="export a study that is not closed; this is logged"
@@ -37,7 +38,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, study: str, out: Path | None, uncover: bool, **given: Any) -> None:
-        found = _study_named(study)
+        found = study_named(study)
         if found.is_draft:
             raise Refusal(f'"{found}" has not been launched, so it has no results.')
         if found.results_covered and not uncover:
@@ -54,17 +55,6 @@ class Command(BaseCommand):
             self.stdout.write(_write(found, options, out))
         except AnalysisError as error:
             raise Refusal(str(error)) from None
-
-
-def _study_named(name: str) -> Study:
-    studies = list(Study.objects.order_by("pk"))
-    found = [study for study in studies if name.casefold() in (study.name.casefold(), str(study.pk))]
-    if len(found) != 1:
-        summary = f'No one study is named "{name}". Give a name or number from this list.'
-        raise Refusal(
-            summary if studies else "There is no study yet.", [f"{one.pk}: {one}" for one in studies]
-        )
-    return found[0]
 
 
 def _write(study: Study, options: Options, out: Path) -> str:

@@ -117,6 +117,11 @@ def _agreement(
             pairs = _pairs(grid, list(readers), rules.agreement_weights(values, pair_weights))
         else:
             notes.append(f"Pairs of readers are compared in arms of up to {MOST_PAIRED_READERS} readers.")
+    if ((grid >= 0).sum(axis=1) == 1).mean() > 0.2:
+        notes.append(
+            "Many cases have a single answer in an arm. They inform chance agreement only, and widen the "
+            "intervals; Krippendorff's alpha leaves them out."
+        )
     if ordered and scale is None:
         notes.append(
             "The ICCs and the weighted, ordinal, interval and ratio coefficients need an ordered scale."

@@ -95,7 +95,7 @@ def heat_map(results: Sequence[Agreement], subject: str) -> Chart | None:
                     "values": values,
                 }
             )
-    caption = f"{_kappa(results)} Blank where two readers share no cases; below 0 is shaded as 0."
+    caption = f"{_kappa(results)} Grey where two readers share no cases; below 0 is shaded as 0."
     title, data = f"Reader by reader: {subject}", {"panels": panels, "counted": False}
     return Chart(f"agreement-{results[0].column}", title, "matrices", data, caption) if panels else None
 

@@ -1,5 +1,7 @@
 """A figure as plain data, so that a report can be stored and drawn later in any format."""
 
+import textwrap
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -24,11 +26,16 @@ class Chart:
         return replace(self, stamps=[*self.stamps, *stamps])
 
     def render(self, file_format: str) -> bytes:
+        return self.render_each([file_format])[file_format]
+
+    def render_each(self, file_formats: Iterable[str] = FIGURE_FORMATS) -> dict[str, bytes]:
         from analysis.stats.figures import drawing, style
 
         def draw(figure: Any) -> None:
             drawing.KINDS[self.kind](figure, **self.data)
             if self.stamps:
-                figure.suptitle("\n".join(self.stamps), x=0.01, ha="left", fontsize=8, color="#555555")
+                figure.suptitle(
+                    textwrap.fill(" ".join(self.stamps), 115), x=0.01, ha="left", fontsize=8, color="#555555"
+                )
 
-        return style.render(draw, file_format)
+        return style.render_each(draw, file_formats)

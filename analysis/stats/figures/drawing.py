@@ -23,25 +23,30 @@ Item = dict[str, Any]
 
 def bars(figure: Figure, *, panels: list[Item], axis: str, share: bool = False) -> None:
     """Panels of {title, groups, series: [{name, values, lower?, upper?}]}; the reference series is first."""
-    for axes, panel in zip(_grid(figure, len(panels), height=2.9, sharey=True), panels, strict=True):
+    wide = len(panels) == 1 or max(len(panel["groups"]) for panel in panels) > 2
+    slanted = max(len(panel["groups"]) for panel in panels) > 7
+    height = (2.2 if wide and len(panels) > 1 else 2.8) + 0.7 * slanted
+    for axes, panel in zip(
+        _grid(figure, len(panels), height=height, wide=wide, sharey=True), panels, strict=True
+    ):
         series, places = panel["series"], np.arange(len(panel["groups"]))
-        width, keys = 0.8 / len(series), []
+        width, keys = 0.7 / len(series), []
         for number, one in enumerate(series):
-            values = _numbers(one["values"])
-            colour = COLOURS[(number - 1) % len(COLOURS)] if number or len(series) == 1 else GREY
+            colour = COLOURS[max(number - 1, 0) % len(COLOURS)] if number or len(series) == 1 else GREY
             look = {"facecolor": colour, "hatch": HATCHES[number % len(HATCHES)], "edgecolor": "white"}
-            centres = places - 0.4 + width * (number + 0.5)
-            axes.bar(centres, values, width, **look)
+            centres = places - 0.35 + width * (number + 0.5)
+            axes.bar(centres, _numbers(one["values"]), width, **look)
             if "lower" in one:
                 axes.vlines(centres, _numbers(one["lower"]), _numbers(one["upper"]), color="black", lw=0.9)
             keys.append(Patch(**look))
-        crowded = len(places) > (4 if len(panels) > 1 else 8)
-        _label_ticks(axes, panel["groups"], slanted=crowded)
+        _label_ticks(axes, panel["groups"], slanted=slanted)
+        axes.set_xlim(-0.6, len(places) - 0.4)
         if len(series) > 1:
-            names = [_wrap(one["name"], 44) for one in series]
-            axes.legend(keys, names, loc="lower left", bbox_to_anchor=(0, 1), fontsize=8, borderaxespad=0.1)
+            names = [_wrap(one["name"], 30 if wide else 44) for one in series]
+            above: Item = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1}
+            axes.legend(keys, names, ncols=3 if wide else 1, fontsize=8, **above)
         else:
-            axes.set_title(_wrap(panel.get("title", ""), 40))
+            axes.set_title(_wrap(panel.get("title", ""), 80 if wide else 40))
         axes.set_ylabel(axis)
         axes.grid(axis="y")
         if share:
@@ -106,7 +111,9 @@ def matrices(figure: Figure, *, panels: list[Item], across: str = "", down: str 
     """Panels of {title, rows, columns, values}: counts shaded by their share of the row, or values to 1."""
     largest = max(len(panel["columns"]) for panel in panels)
     wide = len(panels) == 1 or largest > 7
-    grid = _grid(figure, len(panels), height=min(6.4, 2.2 + 0.3 * largest) if wide else 3.3, wide=wide)
+    grid = _grid(
+        figure, len(panels), height=min(6.4, 2.2 + 0.3 * largest) if wide else 2.3 + 0.7 * counted, wide=wide
+    )
     for axes, panel in zip(grid, panels, strict=True):
         values = _numbers(panel["values"])
         shade = values / np.maximum(values.sum(axis=1, keepdims=True), 1) if counted else values
@@ -117,13 +124,16 @@ def matrices(figure: Figure, *, panels: list[Item], across: str = "", down: str 
         axes.set(title=_wrap(panel["title"], 34), xlabel=across, ylabel=down)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
-        if not counted:
-            figure.colorbar(image, ax=axes, shrink=0.7).outline.set_visible(False)
+        axes.set_facecolor("#e9e9e9")
         if max(values.shape) <= MOST_NUMBERED_CELLS:
             for row, column in zip(*np.nonzero(~np.isnan(values)), strict=True):
                 text = format_value(values[row, column], "int" if counted else ".2f")
                 ink = "white" if shade[row, column] > 0.55 else "black"
                 axes.text(column, row, text, ha="center", va="center", color=ink, fontsize=7, in_layout=False)
+    if not counted:
+        figure.colorbar(image, ax=grid, shrink=min(0.7, 2.5 / figure.get_figheight())).outline.set_visible(
+            False
+        )
 
 
 def curves(

@@ -3,7 +3,7 @@
 import io
 import threading
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -14,6 +14,7 @@ GREY = "#8a8f98"
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 LINES = ("-", "--", "-.", ":")
 HEAT = "Blues"
+SIZE = (6.5, 4.0)
 
 STYLE = {
     "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
@@ -36,15 +37,24 @@ UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 _drawing = threading.Lock()
 
 
-def render(
-    draw: Callable[[Figure], None], file_format: str, *, size: tuple[float, float] = (6.5, 4)
-) -> bytes:
+def render(draw: Callable[[Figure], None], file_format: str, *, size: tuple[float, float] = SIZE) -> bytes:
     """Call `draw` on an empty figure of `size` inches and return it as "svg", "pdf" or "png"."""
+    return render_each(draw, [file_format], size=size)[file_format]
+
+
+def render_each(
+    draw: Callable[[Figure], None], file_formats: Iterable[str], *, size: tuple[float, float] = SIZE
+) -> dict[str, bytes]:
+    """Laying a figure out costs more than writing it, so that is done once for all the formats."""
+    files = {}
     with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        if file_format == "svg":  # Its text is set by the viewer, whose fonts cover more scripts.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=size, layout="constrained")
+        # The bundled font lacks some scripts. An SVG's text is set by its viewer, and is not affected.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=size, layout="compressed")
         draw(figure)
-        file = io.BytesIO()
-        figure.savefig(file, format=file_format, metadata=UNDATED[file_format])
-        return file.getvalue()
+        for file_format in file_formats:
+            file = io.BytesIO()
+            figure.savefig(file, format=file_format, metadata=UNDATED[file_format])
+            figure.set_layout_engine(None)
+            files[file_format] = file.getvalue()
+    return files

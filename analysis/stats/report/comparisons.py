@@ -76,8 +76,8 @@ def methods(section: Section, material: Material) -> None:
     if "roc" in material.sections:
         sentences += roc.methods(material)
     described = material.methods or [
-        f"{reads['reader'].nunique():,} readers gave {len(reads):,} answers on {reads['case'].nunique():,} cases, "
-        f"analysed as a {material.plan.design} design."
+        f"{reads['reader'].nunique():,} readers gave {len(reads):,} answers on "
+        f"{reads['case'].nunique():,} cases, analysed as a {material.plan.design} design."
     ]
     section.lead += filter(None, [" ".join(material.declarations), *described, " ".join(sentences)])
 
@@ -104,7 +104,7 @@ def _explain(found: Comparison, material: Material) -> list[str]:
         seen = f"Readers were right in {found.arm_mean:.1%} of reads in “{arm}” and {found.baseline_mean:.1%}"
     else:
         seen = f"A read took {found.arm_mean:.1f} seconds on average in “{arm}” and {found.baseline_mean:.1f}"
-    sentences = [f"{seen} in “{baseline}” ({found.reads:,} reads)."]
+    sentences = ["This is the primary comparison.", f"{seen} in “{baseline}” ({found.reads:,} reads)."]
     if found.p is not None:
         sentences.append("The result above is the estimate for readers and cases in general.")
     if (own := found.these_readers) and own.lower is not None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from analysis.stats.figures.chart import FIGURE_FORMATS
 from analysis.stats.report.section import Section
 from analysis.stats.writers import TABLE_FORMATS, write_tables
 
@@ -13,8 +12,8 @@ def section_files(section: Section) -> Iterator[tuple[str, bytes]]:
         for ending in TABLE_FORMATS:
             yield f"tables/{table.key}.{ending}", write_tables([table], ending)
     for chart in section.charts:
-        for ending in FIGURE_FORMATS:
-            yield f"figures/{chart.key}.{ending}", chart.render(ending)
+        for ending, data in chart.render_each().items():
+            yield f"figures/{chart.key}.{ending}", data
 
 
 def combined_files(sections: Sequence[Section]) -> Iterator[tuple[str, bytes]]:

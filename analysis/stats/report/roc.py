@@ -19,6 +19,7 @@ def roc(section: Section, material: Material) -> None:
         with section.attempt():
             result = _analyse(material, measure)
             section.results.append(result)
+            section.headline = section.headline or _headline(result)
             if measure == "auc":
                 section.add(_roc_chart(material))
             section.add(*result.tables(), _forest(result))
@@ -39,31 +40,36 @@ def methods(material: Material) -> list[str]:
 def lead_with(section: Section, material: Material, measure: str) -> None:
     """Open the main results with this measure, which is the study's primary outcome."""
     result = _analyse(material, measure)
+    if headline := _headline(result):
+        section.headline = headline
+        section.lead.append(f"This is the primary comparison. {result.methods}")
+        section.add(*result.tables()[:2])
+
+
+def _headline(result: Mrmc) -> str:
     found = next((difference for difference in result.differences if difference.primary), None)
     if found is None:
-        return
-    effect, style = found.estimate, "+.3f" if measure == "auc" else "points"
+        return ""
+    effect, is_auc = found.estimate, result.measure == "auc"
     value, lower, upper = (
-        format_value(number, style) for number in (effect.value, effect.lower, effect.upper)
+        format_value(number, "+.3f" if is_auc else "points")
+        for number in (effect.value, effect.lower, effect.upper)
     )
     size = (
         f"the AUC differed by {value}"
-        if measure == "auc"
-        else f"{measure} differed by {value} percentage points"
+        if is_auc
+        else f"{result.measure} differed by {value} percentage points"
     )
-    section.headline = f"{material.plan.name(*found.pair)}: {size}"
+    text = f"{result.plan.name(*found.pair)}: {size}"
     if effect.p is None:
-        section.headline += ". There are too few reads or readers to test that."
-    else:
-        p = "< 0.001" if effect.p < 0.001 else f"= {effect.p:.3f}"
-        section.headline += f" (95% CI {lower} to {upper}; p {p})."
-        if verdict := found.non_inferiority:
-            outcome = "shown" if verdict.shown else "not shown"
-            section.headline += f" Non-inferiority was {outcome} at a margin of {verdict.margin:g}."
-        elif effect.p >= ALPHA:
-            section.headline += " The interval includes no difference, so this study does not show one."
-    section.lead.append(result.methods)
-    section.add(*result.tables()[:2])
+        return f"{text}. There are too few reads or readers to test that."
+    text += f" (95% CI {lower} to {upper}; p {'< 0.001' if effect.p < 0.001 else f'= {effect.p:.3f}'})"
+    text += f", for these {result.fixed} only." if result.fixed else "."
+    if verdict := found.non_inferiority:
+        return f"{text} Non-inferiority was {'' if verdict.shown else 'not '}shown at a margin of {verdict.margin:g}."
+    return text + " The interval includes no difference, so this study does not show one." * (
+        effect.p >= ALPHA
+    )
 
 
 def _measures(material: Material) -> list[str]:
@@ -116,7 +122,7 @@ def _roc_chart(material: Material) -> Chart:
         for model in (model for model in material.models if related & set(model.arms)):
             if own := _model_curve(material, model, arm):
                 lines.append(_line(own, f"{model.name}, AUC {own.auc:.3f}"))
-        panels.append({"title": plan.label(arm), "lines": lines})
+        panels.append({"title": plan.labels.get(arm, f"Arm {arm}"), "lines": lines})
     data = {"panels": panels, "across": "1 − specificity", "up": "Sensitivity"}
     caption = "Empirical curves."
     if material.models:

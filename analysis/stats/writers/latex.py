@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from analysis.stats.tables import Table
 from analysis.stats.writers.text import WIDEST, column_widths, printable
 
-ROWS_PER_PAGE = {"table": 40, "sidewaystable": 24}  # lines
-UPRIGHT_CHARACTERS = 125
+ROWS_PER_PAGE = {"table": 40, "sidewaystable": 28}  # lines
+UPRIGHT_CHARACTERS = 145
 
 PREAMBLE = r"""% To use a table in your paper, copy it and load booktabs, graphicx and rotating.
 \documentclass[a4paper]{article}
@@ -96,7 +96,7 @@ def _table(table: Table) -> str:
 
 
 def _stack(lines: list[str], side: str, position: str) -> str:
-    text = r"\\".join(map(escape, lines))
+    text = (r"\\\quad " if side == "l" else r"\\").join(map(escape, lines))
     return (
         rf"\begin{{tabular}}[{position}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}" if len(lines) > 1 else text
     )

@@ -10,8 +10,8 @@ def printable(text: str) -> str:
 
 
 def column_widths(headings: list[str], rows: list[list[str]]) -> list[int]:
-    """In characters. Headings and long text wrap; numbers do not."""
+    """In characters. Headings and long text wrap; numbers and a heading's words, which are bold, do not."""
     return [
-        min(max(NARROWEST, *map(len, heading.split()), *map(len, cells)), WIDEST)
+        min(max(NARROWEST, *(len(word) * 6 // 5 + 1 for word in heading.split()), *map(len, cells)), WIDEST)
         for heading, *cells in zip(headings, *rows, strict=True)
     ]

@@ -86,7 +86,7 @@ def _add_table(document: Any, table: Table, label: str, room_mm: float) -> None:
 
 
 def _run(paragraph: Any, text: str, size: float) -> Any:
-    run = paragraph.add_run(printable(text))
+    run = paragraph.add_run(printable(text).replace("95% CI", "95%\N{NO-BREAK SPACE}CI"))
     if size != TEXT_PT:
         run.font.size = Pt(size)
     return run

@@ -24,7 +24,7 @@ TABLE = Table(
             "Accuracy": [0.123456789, 1, math.nan],
             "Accuracy lower": [0.1, 0.9, math.nan],
             "Accuracy upper": [0.2, 1, math.nan],
-            "Effect": [-1.5, -0.00001, math.inf],
+            "Effect": [-1.5, -1e-17, math.inf],
             "p": [0.00001, 0.5, None],
         }
     ),
@@ -48,6 +48,7 @@ def test_print_joins_intervals_and_never_shows_nan_or_minus_zero():
     ]
     assert numeric == [False, True, True, True]
     assert format_value(-0.052, "points") == "−5.2"
+    assert format_value(-0.0001, "points") == "−0.0"
 
 
 def test_csv_keeps_full_precision_and_runs_no_formula():
