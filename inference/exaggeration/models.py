@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
-from inference.engine.counterfactuals.exaggeration.recipes import WEIGHTS_FILE
+from inference.engine.counterfactuals.exaggeration.recipes import WEIGHTS_FILE, sheet_file
 from inference.models import Model, Part
 from studyapp.cases.models import Dataset
 from studyapp.jobs.models import Job
@@ -62,6 +62,9 @@ class TrainedGenerator(models.Model):
     @property
     def path(self) -> Path:
         return self.part.path / "generators" / str(self.folder)
+
+    def sheet(self, step: int) -> Path:
+        return self.path / sheet_file(step)
 
     @property
     def job(self) -> Job | None:

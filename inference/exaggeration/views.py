@@ -7,7 +7,6 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from inference.engine.counterfactuals.exaggeration.recipes import sheet_file
 from inference.exaggeration.forms import AddForm, GeneratorForm, StatisticsForm, TrainForm
 from inference.exaggeration.models import TrainedGenerator
 from inference.exaggeration.services import (
@@ -43,7 +42,8 @@ def add(request: HttpRequest) -> HttpResponse:
 @staff_member_required
 def generator_page(request: HttpRequest, pk: int) -> HttpResponse:
     generator = get_object_or_404(TrainedGenerator.objects.visible_to(request.user), pk=pk)
-    sheets = {str(point["step"]): point for point in generator.history}
+    sheets = [point["step"] for point in generator.history if generator.sheet(point["step"]).exists()]
+    asked = [step for step in sheets if str(step) == request.GET.get("step")]
     job = generator.job
     return admin_page(
         request,
@@ -54,7 +54,8 @@ def generator_page(request: HttpRequest, pk: int) -> HttpResponse:
         job=job,
         may_open_job=job and Job.objects.visible_to(request.user).contains(job),
         may_change=TrainedGenerator.objects.changeable_by(request.user).contains(generator),
-        shown=sheets.get(request.GET.get("step", ""), generator.history[-1] if sheets else None),
+        sheets=sheets,
+        shown=max(asked or sheets, default=None),
         form=StatisticsForm(initial={"batch_statistics": generator.batch_statistics}),
     )
 
@@ -75,9 +76,9 @@ def change(request: HttpRequest, pk: int) -> HttpResponse:
 @staff_member_required
 def sheet(request: HttpRequest, pk: int, step: int) -> FileResponse:
     generator = get_object_or_404(TrainedGenerator.objects.visible_to(request.user), pk=pk)
-    if all(point["step"] != step for point in generator.history):
+    if all(point["step"] != step for point in generator.history) or not generator.sheet(step).exists():
         raise Http404
-    return FileResponse((generator.path / sheet_file(step)).open("rb"))
+    return FileResponse(generator.sheet(step).open("rb"))
 
 
 def _model(request: HttpRequest) -> Model:

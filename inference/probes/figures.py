@@ -14,7 +14,7 @@ from inference.engine.probes.catalogue import HUE_NAMES, PROBES, Probe, columns_
 from inference.probes.effects import Effects
 from inference.probes.models import Example
 
-LABEL_PIXELS = 46
+LABEL_PIXELS = 62
 
 
 def draw_curves(
@@ -73,8 +73,8 @@ def draw_example(
         top = number * pitch
         axes.imshow(pixels, extent=(0, width, top + height, top), interpolation="none")
         for place, column in enumerate(columns):
-            label = f"{step_names[column]}: {scores[column]:.2f}"
-            axes.text((place + 0.5) * tile, top + height + 6, label, ha="center", va="top", fontsize=5.5)
+            label = f"{step_names[column]}\n{scores[column]:.2f}"
+            axes.text((place + 0.5) * tile, top + height + 6, label, ha="center", va="top", fontsize=6)
     axes.set_yticks(
         np.arange(len(rows)) * pitch + height / 2, [probe.name.replace(" ", "\n") for probe in PROBES]
     )

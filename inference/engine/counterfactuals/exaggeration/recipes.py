@@ -16,6 +16,7 @@ class Recipe:
     generator_every: int  # the discriminator learns at every step, the generator at this interval
     learning_rate: float
     reconstruction_weight: float
+    decays: bool = False  # the learning rate falls to nothing, which settles a short run
     epochs: int = 0
     steps: int = 0  # instead of epochs
 
@@ -48,7 +49,8 @@ RECIPES = {
         generator_every=1,
         learning_rate=1e-3,
         reconstruction_weight=30,
-        steps=2000,
+        decays=True,
+        steps=1500,
     ),
 }
 

@@ -44,10 +44,15 @@ def train_generator(
     folder: Path,
     scratch: Path,
     seed: int = 0,
+    mixed_precision: bool = False,
     progress: Progress = silent,
     on_sheet: Callable[[list[dict[str, float]]], None] = lambda history: None,
 ) -> list[dict[str, float]]:
-    """Returns the checks at each sample sheet. `folder` gets the sheets, and the latest one's weights."""
+    """Returns the checks at each sample sheet. `folder` gets the sheets, and the latest one's weights.
+
+    A GPU always trains in mixed precision if it can. `mixed_precision` asks that of a processor too,
+    where it is slower for a small network.
+    """
     if not target.classifier.differentiable:
         raise EngineError(f"Training needs the model's gradients. {target.classifier.why_not_differentiable}")
     if len(sources) < recipe.batch:
@@ -55,7 +60,7 @@ def train_generator(
     folder.mkdir(parents=True, exist_ok=True)
     total = recipe.steps_for(len(sources))
     sheet_every = int(np.clip(total // 20, *STEPS_PER_SHEET))
-    trainer = Trainer(target, recipe, seed=seed, checkpoint=scratch / "checkpoint.pt")
+    trainer = Trainer(target, recipe, seed=seed, mixed=mixed_precision, checkpoint=scratch / "checkpoint.pt")
     first_step, started = trainer.step, time.monotonic()
     with ThreadPoolExecutor() as pool:
         feed = Feed(trainer.canvas, sources, loader, pool, batch=recipe.batch, seed=seed)
@@ -67,7 +72,7 @@ def train_generator(
             except BaseException:  # Cancelled between steps, where the state is whole.
                 trainer.save()
                 raise
-            trainer.advance(feed)
+            trainer.advance(feed, total)
             has_sheet = trainer.step % sheet_every == 0 or trainer.step == total
             if has_sheet:
                 trainer.report(samples, folder)
@@ -78,10 +83,11 @@ def train_generator(
 
 
 class Trainer:
-    def __init__(self, target: Target, recipe: Recipe, *, seed: int, checkpoint: Path) -> None:
+    def __init__(self, target: Target, recipe: Recipe, *, seed: int, mixed: bool, checkpoint: Path) -> None:
         self.recipe, self.seed, self.checkpoint = recipe, seed, checkpoint
         self.canvas = Canvas(target)
         self.hardware = target.classifier.hardware
+        self.mixed = mixed or self.hardware.device.type == "cuda"
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(seed)
             self.generator = Redrawer(recipe.channels, recipe.blocks).to(self.hardware.device)
@@ -99,7 +105,11 @@ class Trainer:
             for name, part in self._parts().items():
                 part.load_state_dict(state[name])
 
-    def advance(self, feed: Feed) -> None:
+    def advance(self, feed: Feed, total: int) -> None:
+        for adam in (self.generator_adam, self.discriminator_adam):
+            adam.param_groups[0]["lr"] = self.recipe.learning_rate * (
+                1 - self.recipe.decays * self.step / total
+            )
         rng = np.random.default_rng([self.seed, 0, self.step])
         try:
             loss = self._learn(feed.images_for(self.step, rng), rng)
@@ -136,7 +146,7 @@ class Trainer:
 
         self.discriminator_adam.zero_grad()
         for real in groups:
-            with self.hardware.autocast():
+            with self.hardware.autocast(self.mixed):
                 with torch.no_grad():
                     redrawn = self.generator(real, random_bins())
                 loss = discriminator_loss(self.discriminator, real, redrawn) / recipe.groups
@@ -148,7 +158,7 @@ class Trainer:
 
         self.generator_adam.zero_grad()
         for real in groups:
-            with self.hardware.autocast():
+            with self.hardware.autocast(self.mixed):
                 terms = generator_losses(
                     self.generator,
                     self.discriminator,
