@@ -51,6 +51,11 @@ class PairSet(models.Model):
         return reverse("annotation:pair_set", args=[self.pk])
 
     @property
+    def classifier(self) -> tuple[str, str, str, str]:
+        """Sets of one data set that agree in this are counted as one."""
+        return self.model_name, self.target_name, self.modality, self.generator
+
+    @property
     def is_generated(self) -> bool:
         return bool(self.dataset and self.dataset.is_generated)
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from PIL import Image
 
 from studyapp.cases.pixels import ImageError, load_image
-from studyapp.cases.renditions import SCREEN_SIDE, Encoded, _jpeg, _png, _shrunk
+from studyapp.cases.renditions import SCREEN_SIDE, Encoded, as_jpeg, as_png, shrunk
 
 LOSSLESS_PIXELS = SCREEN_SIDE**2  # All that a generator makes: its scores are of exactly these pixels.
 SENT_LOSSLESS_PIXELS = 400_000  # Past this, two PNGs would not be there before they are wanted.
@@ -43,14 +43,14 @@ def pictures_store(
     digest = hashlib.sha256()
     for name, pixels in members.items():
         area = pixels.width * pixels.height
-        full = _png(pixels) if area <= LOSSLESS_PIXELS else _jpeg(pixels, 95)
+        full = as_png(pixels) if area <= LOSSLESS_PIXELS else as_jpeg(pixels, 95)
         digest.update(full.data)
         fields[name] = screen = write(name, full)
         if area > SENT_LOSSLESS_PIXELS:
-            screen = write(f"{name}-screen", _jpeg(_shrunk(pixels, SCREEN_SIDE), 92))
+            screen = write(f"{name}-screen", as_jpeg(shrunk(pixels, SCREEN_SIDE), 92))
         fields["copies"][f"{name}-screen"] = screen
     for name, pixels in (members | others).items():
-        thumbnail = _jpeg(_shrunk(pixels, THUMBNAIL_SIDE), 85)
+        thumbnail = as_jpeg(shrunk(pixels, THUMBNAIL_SIDE), 85)
         fields["copies"][f"{name}-thumbnail"] = write(f"{name}-thumbnail", thumbnail)
     return fields | {"sha256": digest.hexdigest()}
 

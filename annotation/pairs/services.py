@@ -12,11 +12,12 @@ from django.conf import settings
 from django.db import transaction
 from django.utils.text import capfirst
 
-from annotation.models import Pair, PairSet
+from annotation.models import Audit, Pair, PairSet
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_record
 from studyapp.cases.erasure import files_delete_on_commit
 from studyapp.cases.models import Case, Dataset
+from studyapp.cases.vocabulary import diagnosis_name
 from studyapp.common.errors import Refusal
 
 NOT_VALID = "The model does not place its two images on either side of the threshold."
@@ -71,7 +72,6 @@ def pair_set_freeze(
 
     `pairs` is read one at a time, outside any transaction. A name that is taken gets a number.
     """
-    classes = dataset.class_names if dataset else {}
     pair_set = PairSet(
         dataset=dataset,
         dataset_name=dataset.name if dataset else dataset_name,
@@ -79,7 +79,7 @@ def pair_set_freeze(
         model_name=model_name,
         generator=generator,
         target_class=target_class,
-        target_name=classes.get(target_class, capfirst(target_class)),
+        target_name=_class_name(dataset, target_class),
         threshold=threshold,
         kid=_number(kid),
         notes=list(notes),
@@ -117,10 +117,9 @@ def pair_set_checks_record(
 ) -> None:
     """Replace what a set says of its pairs, by pair id, with what a registered model makes of them."""
     require_unused(PairSet.objects.select_for_update().get(pk=pair_set.pk))
-    classes = pair_set.dataset.class_names if pair_set.dataset else {}
     pair_set.model_name, pair_set.threshold, pair_set.kid = model_name, threshold, _number(kid)
     pair_set.target_class = target_class
-    pair_set.target_name = classes.get(target_class, capfirst(target_class))
+    pair_set.target_name = _class_name(pair_set.dataset, target_class)
     pair_set.save()
     for pair_id in pair_set.pairs.with_pictures().values_list("pk", flat=True):
         # Scores from elsewhere must not stay beside this model's threshold.
@@ -144,6 +143,8 @@ def case_pairs_erase(case: Case, **_: Any) -> None:
     files = {
         name for pair in pairs for name in (pair.benign.name, pair.malignant.name, *pair.copies.values())
     }
+    for audit in Audit.objects.filter(items__pair__in=pairs).distinct():
+        audit_record(audit, None, f"Amendment: case {case} was withdrawn, and its pairs’ images deleted.")
     pairs.update(benign="", malignant="", copies={}, step_count=0, problem=WITHDRAWN)
     files_delete_on_commit(files)
 
@@ -191,6 +192,10 @@ def _judged(findings: Findings, threshold: float | None) -> dict[str, Any]:
         "shares": {part: float(share) for part, share in findings.shares.items() if math.isfinite(share)},
         "problem": findings.problem or (NOT_VALID if is_valid is False else ""),
     }
+
+
+def _class_name(dataset: Dataset | None, code: str) -> str:
+    return (dataset and dataset.class_names.get(code)) or diagnosis_name(code) or capfirst(code)
 
 
 def _number(value: float | None) -> float | None:

@@ -1,0 +1,109 @@
+// Labelling pairs: what a pair asks, and what happens to its label.
+import { byId } from "../reading/dom.js";
+import { Shell } from "../reading/shell.js";
+import { Finder } from "./finder.js";
+import { Flicker } from "./flicker.js";
+import { Marks } from "./marks.js";
+
+const REJECTIONS = ["artefact", "cannot_assess"];
+const { terms, ownWords, directions, setSize, maxMarks } = JSON.parse(byId("setup").textContent);
+const form = byId("answer");
+
+let read;
+let slipped = 0;
+
+const tell = (text) => (byId("note").textContent = text);
+const shell = new Shell({ show, count, press, submit, tell }, { linked: true });
+const flicker = new Flicker(shell.viewer);
+const marks = new Marks(directions, changed);
+const finder = new Finder(terms, ownWords, (words) => {
+  if (marks.values.length < maxMarks) marks.add(words);
+  else tell(`A pair takes up to ${maxMarks} marks.`);
+});
+
+const isRejected = () => REJECTIONS.includes(form.elements.verdict.value);
+const setOf = (number) => Math.ceil(number / setSize);
+
+function count({ number, out_of }) {
+  const before = (setOf(number) - 1) * setSize;
+  const place = `${number - before} of ${Math.min(setSize, out_of - before)}`;
+  return out_of > setSize ? `Set ${setOf(number)} of ${setOf(out_of)}, pair ${place}` : `Pair ${place}`;
+}
+
+function show(shown, { panes }) {
+  read = shown;
+  const saved = shell.store.get("draft");
+  const draft = saved?.position === read.position ? saved : {};
+  document.activeElement.blur();
+  for (const input of form.elements.verdict) input.checked = input.value === draft.verdict;
+  form.elements.comment.value = draft.comment ?? "";
+  marks.values = draft.marks ?? [];
+  finder.reset(read.own_words_only, draft.typed);
+  form.classList.toggle("rejected", isRejected());
+  flicker.reset(panes);
+  showSlip();
+}
+
+function values() {
+  return { verdict: form.elements.verdict.value, marks: marks.values, comment: form.elements.comment.value };
+}
+
+function changed() {
+  shell.store.set("draft", { position: read.position, typed: finder.typed, ...values() });
+  form.classList.toggle("rejected", isRejected());
+  tell("");
+}
+
+/** @returns {string} What is still missing, or nothing. */
+function check() {
+  if (isRejected()) return "";
+  if (!form.elements.verdict.value) return `${form.querySelector("legend").textContent} Choose an answer.`;
+  if (finder.typed) {
+    finder.input.focus();
+    return `Add “${finder.typed}”, or clear it.`;
+  }
+  if (!marks.unfinished) return "";
+  marks.focus(marks.unfinished);
+  return `${marks.unfinished.dataset.words}: choose a direction.`;
+}
+
+function submit() {
+  const missing = check();
+  tell(missing);
+  if (missing) return;
+  const label = { ...values(), ...(isRejected() && { marks: [] }) };
+  const { number, out_of } = read;
+  label.marks.forEach(({ words }) => finder.remember(words));
+  shell.answer(label);
+  shell.store.remove("draft");
+  if (number % setSize === 0 && number < out_of) {
+    shell.pause(`Set ${setOf(number)} of ${setOf(out_of)} is done`, "Rest your eyes, or come back later by the same link.");
+  }
+}
+
+function showSlip() {
+  const last = shell.queue.answered;
+  byId("slip").disabled = !last || slipped === last;
+  byId("slip").firstChild.textContent = last && slipped === last ? "Marked as a slip" : "My last answer was a slip";
+}
+
+function press(key) {
+  const typed = { t: finder.input, c: form.elements.comment }[key];
+  const clicked = { f: byId("flicker"), s: byId("swap"), u: byId("slip") }[key] ?? [...form.elements.verdict].find((input) => input.dataset.key === key);
+  typed?.focus();
+  clicked?.click();
+  return Boolean(typed || clicked) || (!isRejected() && marks.press(key));
+}
+
+form.oninput = changed;
+form.onsubmit = (event) => {
+  event.preventDefault();
+  submit();
+};
+byId("slip").onclick = () => {
+  slipped = shell.queue.answered;
+  shell.queue.send("slips", { position: slipped });
+  showSlip();
+};
+
+shell.start();
