@@ -134,7 +134,7 @@ orh <- function(scores) {
   covariance <- tcrossprod(pulls)
   between <- var(means) / length(means)
   variance <- between + max(mean(covariance[upper.tri(covariance)]), 0)
-  list(value = mean(means), variance = variance, df = (length(means) - 1) * (variance / between)^2)
+  list(value = mean(means), variance = variance, df = length(means) - 1)
 }
 
 t_test <- function(value, variance, df) {

@@ -27,7 +27,7 @@ class Comparison:
     """For "correct", `ratio` is an odds ratio, and `difference` and `these_readers` are differences in
     accuracy (0.05 is five points). For "seconds", `ratio` and `these_readers` are time ratios, and
     `difference` is the plain difference in mean seconds. `method` is "mixed", "orh", or None with the
-    reason in `notes`. The means are of the reads as they are.
+    reason in `notes`. `with_hillis_df` is the "orh" difference as MRMCaov would test it.
     """
 
     arm: str
@@ -41,6 +41,7 @@ class Comparison:
     difference: Effect | None = None
     ratio: Effect | None = None
     these_readers: Effect | None = None
+    with_hillis_df: Effect | None = None
     p: float | None = None
     df: float | None = None
     primary: bool = False
@@ -154,6 +155,7 @@ class Outcome:
             baseline_mean=float(means.baseline.values.mean()),
             difference=difference.within(-1, 1),
             ratio=means.log_odds_ratio().as_ratio(),
+            with_hillis_df=means.difference(hillis=True).within(-1, 1),
             p=difference.p,
             df=difference.df,
             non_inferiority=non_inferiority(difference, margin),

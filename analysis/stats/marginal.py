@@ -1,6 +1,5 @@
 """Comparisons made from each reader's own means, with no model."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,21 +27,21 @@ class ReaderMeans:
         cases = int((self.used[0] | self.used[1]).any(axis=0).sum())
         return wald(difference.values[0], float(np.sum(difference.pulls**2)), cases - 1)
 
-    def difference(self) -> Effect:
-        return (self.arm - self.baseline).average()
+    def difference(self, hillis: bool = False) -> Effect:
+        return (self.arm - self.baseline).average(hillis=hillis)
 
     def log_odds_ratio(self) -> Effect:
         """Of the mean accuracies, by the delta method."""
         arm, arm_extra = _log_odds(self.arm, self.used[0])
         baseline, baseline_extra = _log_odds(self.baseline, self.used[1])
-        effect = (arm - baseline).average()
+        effect = (arm - baseline).average(hillis=False)
         if self.difference().se is None:
             return Effect(effect.value)
         return _widened(effect, arm_extra + baseline_extra)
 
     def baseline_log_odds(self) -> Effect:
         figures, extra = _log_odds(self.baseline, self.used[1])
-        return _widened(figures.average(), extra)
+        return _widened(figures.average(hillis=False), extra)
 
     @property
     def penalised(self) -> bool:
@@ -79,6 +78,6 @@ def _log_odds(accuracies: Figures, used: np.ndarray) -> tuple[Figures, float]:
 
 
 def _widened(effect: Effect, extra: float) -> Effect:
-    if effect.se is None or not extra:
+    if effect.se is None or effect.df is None:
         return effect
-    return wald(effect.value, effect.se**2 + extra, effect.df or math.inf)
+    return wald(effect.value, effect.se**2 + extra, effect.df)

@@ -12,6 +12,10 @@ from analysis.stats.mixed.effects import INTERACTIONS
 from analysis.stats.reads import counted, listed
 from analysis.stats.terms import Terms
 
+# The gain in log-likelihood at which each arm gets its own reader x arm variance. It is easy to reach,
+# because sharing one wrongly costs false positives and separating them needlessly costs almost nothing.
+BY_ARM_GAIN = 2
+
 
 @dataclass(frozen=True)
 class Model:
@@ -93,15 +97,15 @@ def fit_mixed(reads: pd.DataFrame, outcome: str, terms: Terms, random: Sequence[
     # One reader x arm variance serves two arms however it is shared between them. Over more arms it
     # would understate the error of a comparison in which readers differ more than in the rest.
     estimator, arms, by_arm = fitted(False), reads["arm"].nunique(), False
-    if random is None and arms > 2 and estimator.fit.variances.get("reader:arm"):
+    if random is None and arms > 2 and estimator.variances.get("reader:arm"):
         separate = fitted(True)
-        if by_arm := separate.log_likelihood - estimator.log_likelihood > arms - 1:
+        if by_arm := separate.log_likelihood - estimator.log_likelihood > BY_ARM_GAIN:
             estimator = separate
             notes.append(
-                "Readers differed more in some arms than in others (by AIC), so each arm has its own "
+                "Readers seemed to differ more in some arms than in others, so each arm has its own "
                 "reader × arm variance."
             )
-    if zero := [term_name(name) for name, variance in estimator.fit.variances.items() if not variance]:
+    if zero := [term_name(name) for name, variance in estimator.variances.items() if not variance]:
         notes.append(
             f"The variance of {listed(zero)} was estimated as zero (a singular fit), as is common in "
             "small studies. The estimates stand."

@@ -37,8 +37,8 @@ METHOD_NOTES = {
     "repeat, so the intervals can be too narrow. The mixed model allows for that.",
     "clustered": "Standard errors are clustered by reader and by case. They are unreliable with fewer than "
     "about 20 readers in a comparison.",
-    "marginal": "Odds of the readers' mean accuracy, with Obuchowski-Rockette-Hillis standard errors. A mixed "
-    "logit overstates the error when the second answer follows the first on the same case.",
+    "marginal": "Odds of the readers' mean accuracy, with Obuchowski-Rockette-Hillis standard errors. A "
+    "mixed logit overstates the error when the second answer follows the first on the same case.",
 }
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from analysis.stats.comparisons import Comparison, Outcome, outcomes_of, with_holm
 from analysis.stats.effects import ALPHA, cells
 from analysis.stats.errors import AnalysisError
+from analysis.stats.models import BY_ARM_GAIN
 from analysis.stats.plan import Plan, make_plan
 from analysis.stats.reads import check_reads
 from analysis.stats.regression import Regression, default_regression
@@ -18,8 +19,8 @@ METHOD_NOTES = {
     (
         "correct",
         "orh",
-    ): "The paired difference in accuracy, by the Obuchowski-Rockette-Hillis method. The odds "
-    "ratio is of the two mean accuracies.",
+    ): "The paired difference in accuracy, by the Obuchowski-Rockette-Hillis method, on t with "
+    "the comparison's readers less one. The odds ratio is of the two mean accuracies.",
     (
         "seconds",
         "mixed",
@@ -166,22 +167,24 @@ def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison])
         if _uses(comparisons, outcome, "orh"):
             sentences.append(
                 "Accuracy was compared by the Obuchowski-Rockette-Hillis method on the cases that a reader "
-                "answered in both arms, with jackknife covariances and Hillis's degrees of freedom; odds "
+                "answered in both arms, with jackknife covariances; odds "
                 "ratios are of the mean accuracies."
             )
         if _uses(comparisons, outcome, "mixed") and not isinstance(model := outcome.model, str):
             subject = "Correctness" if outcome.name == "correct" else "Time"
             sentences.append(f"{subject} was analysed by {model.description}.")
             if model.by_arm:
-                sentences.append("Each arm had its own reader × arm variance, which lowered the AIC.")
+                sentences.append(
+                    f"Each arm had its own reader × arm variance, as that raised the log-likelihood by over {BY_ARM_GAIN}."
+                )
             if model.penalised:
                 sentences.append(
                     "Because of separation, half a right and half a wrong answer were added for each term."
                 )
             if outcome.name == "correct":
                 sentences.append("Differences in accuracy were averaged over the random effects.")
-    if any(found.method == "mixed" for found in comparisons):
-        sentences.append("Mixed-model tests used t on the number of readers in the comparison less one.")
+    if any(found.method for found in comparisons):
+        sentences.append("Tests used t on the number of readers in the comparison less one.")
     if primary := next((found for found in comparisons if found.primary), None):
         outcome_name = "accuracy" if primary.outcome == "correct" else "time"
         sentences.append(
@@ -191,5 +194,5 @@ def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison])
         sentences.append(
             f"Holm's adjustment covered the {'other ' if primary else ''}tests of accuracy and time."
         )
-    sentences.append("Tests were two-sided at 5%, with 95% intervals.")
+    sentences.append("Intervals are 95% and tests two-sided.")
     return " ".join(sentences)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+ROWS_AT_ONCE = 5000
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -43,14 +45,19 @@ class Layout:
 
     def outer_products(self, rows: sparse.csr_array) -> sparse.csc_array:
         """The map from a weight for each row to the stored form of rows' x diag(weights) x rows."""
+        # In slices, since the working arrays are several times the size of the result.
+        starts = range(0, rows.shape[0], ROWS_AT_ONCE)
+        return sparse.hstack([self._outer_products(rows[at : at + ROWS_AT_ONCE]) for at in starts], "csc")
+
+    def _outer_products(self, rows: sparse.csr_array) -> sparse.csc_array:
         counts = np.diff(rows.indptr)
         owner = np.repeat(np.arange(len(counts)), counts**2)
         within = np.arange(len(owner)) - np.repeat(np.cumsum(counts**2) - counts**2, counts**2)
         left, right = np.divmod(within, counts[owner]) + rows.indptr[owner]
         kept = (rows.indices[left] < self.inner) | (rows.indices[right] >= self.inner)
         left, right = left[kept], right[kept]
-        starts = np.searchsorted(owner[kept], np.arange(len(counts) + 1))
-        positions = self.position(rows.indices[left], rows.indices[right])
+        starts = np.searchsorted(owner[kept], np.arange(len(counts) + 1)).astype(np.int32)
+        positions = self.position(rows.indices[left], rows.indices[right]).astype(np.int32)
         return sparse.csc_array(
             (rows.data[left] * rows.data[right], positions, starts), shape=(self.size, len(counts))
         )

@@ -22,7 +22,9 @@ class RandomEffects:
     no columns here: the linear model absorbs it, using `pairs`.
     """
 
-    def __init__(self, reads: pd.DataFrame, terms: Sequence[str] = INTERACTIONS, by_arm: bool = False):
+    def __init__(
+        self, reads: pd.DataFrame, terms: Sequence[str] = INTERACTIONS, by_arm: bool = False
+    ) -> None:
         codes = {name: pd.factorize(reads[name])[0] for name in ("reader", "case")}
         codes["arm"], arms = pd.factorize(reads["arm"])
         levels = _estimable_levels(codes, terms)

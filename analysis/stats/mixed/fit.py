@@ -56,19 +56,22 @@ class Search:
     def minimum(self, start: np.ndarray) -> tuple[np.ndarray, float]:
         if not len(start):
             return start, self.objective(start)[0]
-        found = minimize(
-            self._rescaled,
-            self._coordinates(start),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=list(zip(self.lowest, self.highest, strict=True)),
-            options={"gtol": 2e-5, "ftol": 1e-14, "maxiter": 300, "maxcor": 25},
-        )
-        # A slope of 0.01 here is a hundredth of a standard error from the minimum.
-        unfinished = np.clip(found.x - found.jac, self.lowest, self.highest) - found.x
-        if not np.all(np.abs(unfinished) < 0.01):
-            raise AnalysisError("The mixed model did not converge. These reads may be too few for it.")
-        return self._point(found.x), float(found.fun)
+        at = self._coordinates(start)
+        # L-BFGS-B now and then stalls beside a limit, and goes on once its memory is cleared.
+        for _ in range(4):
+            found = minimize(
+                self._rescaled,
+                at,
+                jac=True,
+                method="L-BFGS-B",
+                bounds=list(zip(self.lowest, self.highest, strict=True)),
+                options={"gtol": 5e-5, "ftol": 1e-11, "maxiter": 200, "maxcor": 25},
+            )
+            at = found.x
+            # A slope of 0.005 here is that share of a standard error from the minimum.
+            if np.all(np.abs(np.clip(at - found.jac, self.lowest, self.highest) - at) < 0.005):
+                return self._point(at), float(found.fun)
+        raise AnalysisError("The mixed model did not converge. These reads may be too few for it.")
 
     def covariance(self, point: np.ndarray) -> np.ndarray:
         """The inverse Hessian at the minimum, with any variance that is at a limit held there."""

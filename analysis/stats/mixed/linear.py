@@ -55,15 +55,16 @@ class LinearModel:
         self.search = Search(self._objective, noise=1 / sizes, counts=counts, largest_variance=LARGEST_RATIO)
         self.point, lowest = self.search.minimum(np.full(len(counts), STARTING_RATIO))
         self.log_likelihood = -lowest
+        self._best = self._profile(self.point)
+        self.variances = named_variances(self.names, self.point, self._best.residual_variance)
 
     @cached_property
     def fit(self) -> MixedFit:
         best = self._best
-        variances = named_variances(self.names, self.point, best.residual_variance)
         return MixedFit(
             coefficients=self.least_squares + best.coefficients,
             covariance=best.residual_variance * best.unscaled_covariance,
-            variances=variances | {"residual": best.residual_variance},
+            variances=self.variances | {"residual": best.residual_variance},
             log_likelihood=self.log_likelihood,
         )
 
@@ -74,10 +75,6 @@ class LinearModel:
         slopes = best.residual_slopes / (best.residual_variance * self.degrees)
         slopes = slopes - best.information_slopes @ solved @ solved / (contrast @ solved)
         return float(2 / (slopes @ self._ratio_covariance @ slopes + 2 / self.degrees))
-
-    @cached_property
-    def _best(self) -> _Profile:
-        return self._profile(self.point)
 
     @cached_property
     def _ratio_covariance(self) -> np.ndarray:

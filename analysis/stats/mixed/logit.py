@@ -46,6 +46,7 @@ class LogitModel:
             information=design.T * weights @ design - shared.T @ factor.solve(shared),
         )
         self.point, lowest = self.search.minimum(np.concatenate([coefficients, variances]))
+        self.variances = named_variances(effects.names, self.point[design.shape[1] :])
         self.log_likelihood = -(lowest - self._penalty(self.point[: design.shape[1]])[0])
 
     @cached_property
@@ -55,7 +56,7 @@ class LogitModel:
         return MixedFit(
             coefficients=self.point[:fixed],
             covariance=self.search.covariance(self.point)[:fixed, :fixed],
-            variances=named_variances(self.effects.names, self.point[fixed:]),
+            variances=self.variances,
             log_likelihood=self.log_likelihood,
         )
 

@@ -1,7 +1,9 @@
 """Chooses the multi-reader method that suits the design, and runs the planned comparisons with it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -121,7 +123,9 @@ class _Orh:
     def difference(self, arm: str, baseline: str) -> Difference:
         shared = self.usable[arm] & self.usable[baseline]
         if not shared.any():
-            return Difference(arm, baseline, self._between_groups(arm, baseline))
+            return Difference(
+                arm, baseline, orh.between_groups(self.figures[arm], self.figures[baseline], self.fixed)
+            )
         first, second = (self.figures[name].of(shared[self.usable[name]]) for name in (arm, baseline))
         names = [self.scores.readers[at] for at in np.flatnonzero(shared)]
         return Difference(
@@ -132,29 +136,22 @@ class _Orh:
             components=orh.components(first, second) if len(names) > 1 else None,
         )
 
-    def _between_groups(self, arm: str, baseline: str) -> Effect:
-        if self.fixed != "readers":
-            raise AnalysisError(
-                f"Arms {arm} and {baseline} have different readers. Compare them by U-statistics, or "
-                "with the readers fixed."
-            )
-        return (self.figures[arm].pooled() - self.figures[baseline].pooled()).average("readers")
-
 
 class _UStatistics:
-    NEGATIVE_VARIANCE = (
-        "An unbiased variance came out at or below zero, so the maximum-likelihood one, which errs on "
-        "the large side, stands in for it."
-    )
+    """An unbiased variance can fall below zero in a small study. Another then stands in, with a note."""
 
     def __init__(self, scores: Scores, notes: list[str]) -> None:
-        self.axes, self.notes = scores.sampled_axes, notes
+        self.scores, self.axes, self.notes = scores, scores.sampled_axes, notes
         self.successes = {arm: scores.successes(arm) for arm in scores.arms}
         self.moments = {arm: ustat.moments(own, own) for arm, own in self.successes.items()}
 
+    @cached_property
+    def jackknife(self) -> _Orh:
+        return _Orh(self.scores, "jackknife", None)
+
     def arm(self, arm: str) -> Effect:
-        parts = self.successes[arm].auc, self.moments[arm], self.axes
-        return self._either(ustat.arm_effect(*parts), ustat.arm_effect(*parts, biased=True))
+        effect = partial(ustat.arm_effect, self.successes[arm].auc, self.moments[arm], self.axes)
+        return self._with_variance(effect, lambda: self.jackknife.arm(arm))
 
     def readers(self, arm: str) -> list[Effect]:
         own = self.successes[arm]
@@ -163,12 +160,18 @@ class _UStatistics:
     def difference(self, arm: str, baseline: str) -> Difference:
         first, second = self.successes[arm], self.successes[baseline]
         across = ustat.moments(first, second)
-        parts = first.auc - second.auc, self.moments[arm], self.moments[baseline], across, self.axes
-        effect = self._either(ustat.difference_effect(*parts), ustat.difference_effect(*parts, biased=True))
-        return Difference(arm, baseline, effect)
+        own = self.moments[arm], self.moments[baseline]
+        effect = partial(ustat.difference_effect, first.auc - second.auc, *own, across, self.axes)
+        tested = self._with_variance(effect, lambda: self.jackknife.difference(arm, baseline).estimate)
+        return Difference(arm, baseline, tested)
 
-    def _either(self, unbiased: Effect, biased: Effect) -> Effect:
-        if unbiased.se is None and biased.se is not None:
-            self.notes.append(self.NEGATIVE_VARIANCE)
-            return biased
-        return unbiased
+    def _with_variance(self, effect: Callable[..., Effect], by_jackknife: Callable[[], Effect]) -> Effect:
+        if (unbiased := effect()).se is not None:
+            return unbiased
+        stand_in, name = effect(biased=True), "maximum-likelihood"
+        if stand_in.se is None:
+            jackknife, name = by_jackknife(), "jackknife"
+            stand_in = wald(unbiased.value, (jackknife.se or 0) ** 2, jackknife.df or math.inf)
+        if stand_in.se is not None:
+            self.notes.append(f"Where the unbiased variance was not positive, the {name} variance stands in.")
+        return stand_in

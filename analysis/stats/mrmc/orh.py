@@ -34,22 +34,44 @@ class Figures:
             wald(value, variance, null=null) for value, variance in zip(self.values, variances, strict=True)
         ]
 
-    def average(self, fixed: str | None = None, null: float = 0.0) -> Effect:
-        """The mean over readers, with "readers" or "cases" or neither held fixed."""
+    @property
+    def between_readers(self) -> float:
+        """The variance of the mean that the spread of the readers' figures shows."""
+        return float(self.values.var(ddof=1)) / len(self.values)
+
+    @property
+    def shared_by_readers(self) -> float:
+        """The mean covariance of two readers' figures: Cov2, or for a difference twice Cov2 - Cov3."""
+        readers = len(self.values)
+        return float(np.sum(self.pulls.sum(axis=0) ** 2) - np.sum(self.pulls**2)) / (readers * (readers - 1))
+
+    def average(self, fixed: str | None = None, null: float = 0.0, hillis: bool = True) -> Effect:
+        """The mean over readers, with "readers" or "cases" or neither held fixed.
+
+        Without `hillis`, the degrees of freedom are the readers less one, which is the least of Hillis's.
+        """
         readers, mean = len(self.values), float(self.values.mean())
-        summed = float(np.sum(self.pulls.sum(axis=0) ** 2))
         if fixed == "readers":
-            return wald(mean, summed / readers**2, null=null)
+            return self.pooled().each(null)[0]
         if readers < 2:
             return Effect(mean)
-        between = float(self.values.var(ddof=1)) / readers
-        if fixed == "cases":
-            return wald(mean, between, readers - 1, null)
-        # The covariance of two readers' figures: for a difference, twice Cov2 - Cov3.
-        shared = (summed - float(np.sum(self.pulls**2))) / (readers * (readers - 1))
-        variance = between + max(shared, 0)
-        hillis_df = (readers - 1) * (variance / between) ** 2 if between > NO_VARIATION**2 else math.inf
-        return wald(mean, variance, hillis_df, null)
+        between, df = self.between_readers, readers - 1.0
+        variance = between + (0 if fixed == "cases" else max(self.shared_by_readers, 0))
+        if hillis:
+            df *= (variance / between) ** 2 if between > NO_VARIATION**2 else math.inf
+        return wald(mean, variance, df, null)
+
+
+def between_groups(first: Figures, second: Figures, fixed: str | None) -> Effect:
+    """The difference between two sets of readers, on t with the smaller set less one."""
+    difference, df = first.pooled() - second.pooled(), min(len(first.values), len(second.values)) - 1
+    if fixed == "readers" or df < 1:
+        return difference.average(fixed)
+    across = float(first.pulls.mean(axis=0) @ second.pulls.mean(axis=0))
+    of_cases = (
+        0 if fixed == "cases" else max(first.shared_by_readers + second.shared_by_readers - 2 * across, 0)
+    )
+    return wald(difference.values[0], first.between_readers + second.between_readers + of_cases, df)
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,26 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.special import chdtri, ndtr, ndtri
+from scipy.special import chdtri, ndtri
 
-from analysis.stats.effects import critical_value
 from analysis.stats.errors import AnalysisError
 from analysis.stats.mrmc.scores import MEASURES
 from analysis.stats.plan import DESIGNS, PAIRED_DESIGNS, check_choice, check_margin
-from analysis.stats.power.sizes import CASE_COUNTS, READER_COUNTS, Power, check_size, size_table, t_power
+from analysis.stats.power.sizes import (
+    CASE_COUNTS,
+    QUANTILES,
+    READER_COUNTS,
+    Power,
+    averaged_power,
+    check_size,
+    reader_t_power,
+    size_table,
+    t_power,
+)
 from analysis.stats.simulate import CARRY_OVER, NOISE_VARIANCE, Spread
 from analysis.stats.tables import Table
 
 NODES, WEIGHTS = np.polynomial.legendre.leggauss(16)
-QUANTILES = (np.arange(40) + 0.5) / 40
 
 
 @dataclass(frozen=True)
@@ -100,17 +108,17 @@ def power_from_assumptions(assumptions: Assumptions, *, readers: int, cases: int
     between = by_reader / readers + noise
     these_readers = t_power(gain, of_cases + noise, cases - 1, margin)
     if assumptions.design in PAIRED_DESIGNS:
-        hillis_df = (readers - 1) * (1 + of_cases / between) ** 2
-        return Power(t_power(gain, between + of_cases, hillis_df, margin), these_readers)
+        if assumptions.measure != "correct":
+            hillis_df = (readers - 1) * (1 + of_cases / between) ** 2
+            return Power(t_power(gain, between + of_cases, hillis_df, margin), these_readers)
+        return Power(reader_t_power(gain, between, of_cases, readers, margin), these_readers)
 
     # The mixed model's estimate of the readers' variance is steadier than its t(readers - 1) supposes,
     # and cannot fall below zero, so a noncentral t would promise too much. Average over that estimate.
     contrasts = assumptions.groups * (assumptions.arms - 1) if assumptions.design == "rotating" else 2
     estimates = between * chdtri(contrasts * (readers - 1), QUANTILES) / (contrasts * readers)
-    needed = critical_value(readers - 1) * np.sqrt(np.maximum(estimates, noise) + of_cases)
-    shifts = [gain + margin] if margin else [gain, -gain]
-    general = sum(ndtr((shift - needed) / math.sqrt(between + of_cases)).mean() for shift in shifts)
-    return Power(float(general), these_readers)
+    estimated = np.maximum(estimates, noise) + of_cases
+    return Power(averaged_power(gain, between + of_cases, estimated, readers - 1, margin), these_readers)
 
 
 def assumptions_table(
@@ -125,7 +133,7 @@ def assumptions_table(
     note = (
         f"{aim} a true change in {MEASURES.get(given.measure, 'accuracy')} from {given.baseline:.0%} to "
         f"{given.baseline + given.gain:.0%} in a {given.design} study. Readers are counted for each "
-        f"{'arm' if given.design == 'parallel' else 'group'}. Assumed standard deviations, in logits: readers "
+        f"{'arm' if given.design == 'parallel' else 'group'}. Standard deviations, in logits: readers "
         f"{given.reader_sd:g}, cases {given.case_sd:g}, reader × arm {given.reader_by_arm_sd:g}, "
         f"case × arm {given.case_by_arm_sd:g}."
     )

@@ -1,4 +1,4 @@
-"""Power of a fully crossed study from a pilot's variance components (Hillis, Obuchowski and Berbaum, 2011)."""
+"""Power of a crossed study from a pilot's variance components (Hillis, Obuchowski and Berbaum, 2011)."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,15 @@ from analysis.stats.marginal import reader_means
 from analysis.stats.mrmc import orh
 from analysis.stats.mrmc.scores import MEASURES, score_reads
 from analysis.stats.plan import Plan, check_choice, make_plan
-from analysis.stats.power.sizes import CASE_COUNTS, READER_COUNTS, Power, check_size, size_table, t_power
+from analysis.stats.power.sizes import (
+    CASE_COUNTS,
+    READER_COUNTS,
+    Power,
+    check_size,
+    reader_t_power,
+    size_table,
+    t_power,
+)
 from analysis.stats.reads import check_reads
 from analysis.stats.tables import Table
 
@@ -47,8 +55,13 @@ class Pilot:
                 "The pilot's readers did not differ between the arms, so it cannot give a power."
             )
         hillis_df = (readers - 1) * ((interaction + of_cases) / between) ** 2
+        general = t_power(self.effect, 2 * (interaction + of_cases) / readers, hillis_df, self.margin)
+        if self.measure == "correct":
+            general = reader_t_power(
+                self.effect, 2 * between / readers, 2 * scale * shared, readers, self.margin
+            )
         return Power(
-            general=t_power(self.effect, 2 * (interaction + of_cases) / readers, hillis_df, self.margin),
+            general=general,
             these_readers=t_power(self.effect, 2 * of_cases / readers, margin=self.margin),
             these_cases=t_power(self.effect, 2 * between / readers, readers - 1, self.margin),
         )
@@ -112,6 +125,6 @@ def pilot_table(
     note = (
         f"{aim} a true difference of {pilot.effect:.3f} in {MEASURES.get(pilot.measure, 'accuracy')}, when "
         f"every reader reads every case in both arms. Variances are from a pilot of {pilot.readers} readers and "
-        f"{pilot.cases:,} cases (Hillis, Obuchowski and Berbaum); a small pilot estimates them roughly."
+        f"{pilot.cases:,} cases (Hillis, Obuchowski and Berbaum); a small pilot's are rough."
     )
     return size_table(pilot.power, readers, cases, [note])

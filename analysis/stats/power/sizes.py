@@ -5,8 +5,9 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
-from scipy.special import nctdtr, ndtr
+from scipy.special import chdtri, nctdtr, ndtr
 
 from analysis.stats.effects import critical_value
 from analysis.stats.errors import AnalysisError
@@ -16,6 +17,7 @@ READER_COUNTS = (4, 6, 8, 10, 15, 20, 30)
 CASE_COUNTS = (50, 100, 200, 400)
 TARGET = 0.8
 MOST_CASES = 5000
+QUANTILES = (np.arange(200) + 0.5) / 200
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,23 @@ def t_power(effect: float, variance: float, df: float = math.inf, margin: float 
     # SciPy's noncentral t gives NaN far out in its tails, where the normal is as good.
     tails = [(nctdtr(df, -at, -critical), ndtr(at - critical)) for at in shifts]
     return float(min(sum(normal if math.isnan(exact) else exact for exact, normal in tails), 1))
+
+
+def averaged_power(
+    effect: float, variance: float, estimates: np.ndarray, df: int, margin: float | None
+) -> float:
+    """The power of a t test whose estimate of the variance is equally likely to be each of `estimates`."""
+    needed = critical_value(df) * np.sqrt(estimates)
+    shifts = [effect + margin] if margin else [effect, -effect]
+    return float(sum(ndtr((shift - needed) / math.sqrt(variance)).mean() for shift in shifts))
+
+
+def reader_t_power(
+    effect: float, between: float, of_cases: float, readers: int, margin: float | None
+) -> float:
+    """Of the paired comparison of accuracy, in which only the readers' part of the variance is rough."""
+    estimates = between * chdtri(readers - 1, QUANTILES) / (readers - 1) + of_cases
+    return averaged_power(effect, between + of_cases, estimates, readers - 1, margin)
 
 
 def check_size(readers: int, cases: int) -> None:
