@@ -1,4 +1,4 @@
-"""Tiny networks that learn, in a second or two, whether a green patch is planted on an image."""
+"""Tiny networks that learn, in a second or two, how green a patch planted on an image is."""
 
 from functools import cache
 
@@ -12,6 +12,7 @@ from inference.engine.classifier import Classifier
 from inference.engine.hardware import Hardware
 
 HEIGHT, WIDTH, PATCH = 32, 48, 8
+GREENER = np.array([-90, 60, -30])
 FLOAT32 = Hardware(torch.device("cpu"))
 
 
@@ -35,11 +36,11 @@ def classifier_of(*networks, hardware=FLOAT32, why_not_differentiable="", **sett
     )
 
 
-def skin(seed, patch_at=None):
-    pixels = np.random.default_rng(seed).normal((180, 130, 100), 8, (HEIGHT, WIDTH, 3))
+def skin(seed, patch_at=None, *, strength=1, tone=0):
+    pixels = np.random.default_rng(seed).normal((180, 130, 100), 8, (HEIGHT, WIDTH, 3)) + tone * GREENER
     if patch_at:
         top, left = patch_at
-        pixels[top : top + PATCH, left : left + PATCH] += (-110, 70, -40)
+        pixels[top : top + PATCH, left : left + PATCH] += strength * GREENER
     return pixels.clip(0, 255).astype(np.uint8)
 
 
@@ -53,21 +54,24 @@ def untrained(kind, seed=0):
         nn.Conv2d(8, 16, 4, 2, 1),
         nn.ReLU(inplace=True),
     ]
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(16, 2))
+    return nn.Sequential(*layers, nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(16, 2))
 
 
 @cache
 def trained(kind):
+    """Its log-odds rise steadily with the patch's strength, and not with the skin's tone."""
     network, rng = untrained(kind), np.random.default_rng(0)
     classifier = classifier_of(network).requires_grad_(True)
-    optimiser = torch.optim.Adam(network.parameters(), 0.002 if kind == "vit" else 0.01)
-    labels = torch.arange(16) % 2
-    for _ in range(60):
-        places = [(rng.integers(HEIGHT - PATCH), rng.integers(WIDTH - PATCH)) if y else None for y in labels]
-        loss = nn.functional.cross_entropy(
-            classifier(classifier.to_tensor([skin(rng, at) for at in places])), labels
-        )
+    optimiser = torch.optim.Adam(network.parameters(), 0.003 if kind == "vit" else 0.01)
+    for _ in range(120):
+        strengths = rng.uniform(-0.3, 1.4, 12).clip(0)
+        places = rng.integers((HEIGHT - PATCH + 1, WIDTH - PATCH + 1), size=(12, 2)).tolist()
+        images = [
+            skin(rng, at, strength=each, tone=rng.normal(0, 0.1))
+            for at, each in zip(places, strengths, strict=True)
+        ]
+        logits = classifier(classifier.to_tensor(images))
         optimiser.zero_grad()
-        loss.backward()
+        (logits[:, 1] - logits[:, 0] - torch.tensor(6 * strengths - 3)).square().mean().backward()
         optimiser.step()
     return network
