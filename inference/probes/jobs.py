@@ -56,7 +56,8 @@ def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality:
     if not runs:
         raise Refusal(f'{dataset} has no image left that "{model}" takes.')
     with transaction.atomic():
-        still_there(Model, model_id), still_there(Dataset, dataset_id)
+        still_there(Model, model_id)
+        still_there(Dataset, dataset_id)
         for run in runs:
             run.save()
         Example.objects.bulk_create(examples)

@@ -5,6 +5,7 @@ from django.core.management import call_command
 from django.urls import reverse
 from PIL import Image
 
+from annotation.models import PairSet
 from inference.engine.counterfactuals.exaggeration import training
 from inference.exaggeration.models import TrainedGenerator
 from inference.exaggeration.services import generator_delete, generator_training_start
@@ -42,8 +43,6 @@ def test_a_generator_trained_by_command_makes_pairs(model, dataset):
     named = {"model": "redness", "dataset": dataset.name, "stdout": io.StringIO()}
     call_command("train_generator", name="Redder", recipe="reduced", steps=2, **named)
     call_command("counterfactuals", generator="redder", limit=2, **named)
-    from annotation.models import PairSet
-
     pair_set = PairSet.objects.get()
     assert "reduced network, 2 of 2 steps, stored statistics" in pair_set.generator
     assert pair_set.pairs.count() == 2

@@ -1,6 +1,7 @@
 """The generator and the discriminator. Images are RGB in -1 to 1."""
 
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -73,7 +74,7 @@ class Discriminator(nn.Module):
         layers = [*(nn.Conv2d(a, b, 4) for a, b in pairwise(widths)), nn.Linear(widths[-1], 1)]
         for layer in layers:
             nn.init.zeros_(layer.get_parameter("bias"))
-        self.layers = nn.ModuleList(map(spectral_norm, layers))
+        self.layers: Any = nn.ModuleList(map(spectral_norm, layers))
 
     def forward(self, images: Tensor) -> Tensor:
         # Reading a weight advances its spectral estimate, which needs full precision.

@@ -57,7 +57,6 @@ def train_generator(
         raise EngineError(f"Training needs the model's gradients. {target.classifier.why_not_differentiable}")
     if len(sources) < recipe.batch:
         raise EngineError(f"Training needs at least {recipe.batch} images, and there are {len(sources)}.")
-    folder.mkdir(parents=True, exist_ok=True)
     total = recipe.steps_for(len(sources))
     sheet_every = int(np.clip(total // 20, *STEPS_PER_SHEET))
     trainer = Trainer(target, recipe, seed=seed, mixed=mixed_precision, checkpoint=scratch / "checkpoint.pt")
@@ -128,6 +127,7 @@ class Trainer:
         samples = take_samples(Exaggeration(self.canvas.target, self.generator), images)
         self.generator.train()
         self.history.append({"step": self.step, **samples.checks()})
+        folder.mkdir(parents=True, exist_ok=True)
         samples.sheet().save(folder / sheet_file(self.step))
         save_network(self.generator, folder / WEIGHTS_FILE)
 

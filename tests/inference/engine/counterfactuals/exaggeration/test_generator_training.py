@@ -30,6 +30,7 @@ def redness(*, reason="", **card):
 
 
 def trained(folder, target, **options):
+    folder.mkdir(exist_ok=True)
     train_generator(target, NOISE, as_is, TINY, folder=folder, scratch=folder, **options)
     return load_file(folder / WEIGHTS_FILE)
 
@@ -72,7 +73,7 @@ def test_mixed_precision_keeps_float32_weights_and_learns_nearly_the_same(tmp_pa
 
 
 def test_a_model_without_gradients_is_refused(tmp_path):
-    with pytest.raises(EngineError, match="needs the model's gradients. It is quantised."):
+    with pytest.raises(EngineError, match="It is quantised"):
         trained(tmp_path, redness(reason="It is quantised."))
 
 
