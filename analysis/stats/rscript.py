@@ -5,6 +5,7 @@ from importlib.resources import files
 from string import Template
 
 from analysis.stats.marginal import FEWEST_READS
+from analysis.stats.mrmc import Mrmc
 from analysis.stats.study import ModelUsed, StudyAnalysis
 
 
@@ -13,10 +14,11 @@ class _Script(Template):
     delimiter = "@@"
 
 
-def r_script(analysis: StudyAnalysis, data_file: str = "reads.csv") -> str:
+def r_script(analysis: StudyAnalysis, data_file: str = "reads.csv", primary: Mrmc | None = None) -> str:
     """The script needs lme4, and a CSV with exactly the reads that were analysed.
 
-    It prints its table and writes it to comparisons-from-r.csv. No result is written into it.
+    It prints its table and writes it to comparisons-from-r.csv. No result is written into it. Given a
+    `primary` multi-reader analysis by a default method, it repeats that too, into mrmc-from-r.csv.
     """
     rows = [
         f"  comparison({_quoted(found.arm)}, {_quoted(found.baseline)}, {_quoted(found.outcome)}, "
@@ -24,13 +26,31 @@ def r_script(analysis: StudyAnalysis, data_file: str = "reads.csv") -> str:
         for found in analysis.comparisons
     ]
     models = [f"  {outcome} = {_model(outcome, used)}" for outcome, used in analysis.models.items()]
-    return _Script(files(__package__).joinpath("comparisons.R").read_text(encoding="utf-8")).substitute(
+    script = _filled(
+        "comparisons.R",
         source="# SIMULATED DATA: no real reader gave these answers.\n" * analysis.plan.simulated,
         data_file=_quoted(data_file),
         fewest_reads=FEWEST_READS,
         models=",\n".join(models),
         comparisons=",\n".join(rows),
     )
+    if not (primary and primary.differences and primary.fixed is None and primary.method != "delong"):
+        return script
+    pairs = [
+        f"  difference({_quoted(found.arm)}, {_quoted(found.baseline)})" for found in primary.differences
+    ]
+    return script + _filled(
+        "mrmc.R",
+        measure=_quoted(primary.measure),
+        positive=", ".join(map(_quoted, primary.positive)),
+        threshold="NA" if primary.threshold is None else float(primary.threshold),
+        method=primary.method,
+        differences=",\n".join(pairs),
+    )
+
+
+def _filled(name: str, **values: object) -> str:
+    return _Script(files(__package__).joinpath(name).read_text(encoding="utf-8")).substitute(values)
 
 
 def _model(outcome: str, used: ModelUsed) -> str:

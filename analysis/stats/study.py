@@ -175,7 +175,8 @@ def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison])
             sentences.append(f"{subject} was analysed by {model.description}.")
             if model.by_arm:
                 sentences.append(
-                    f"Each arm had its own reader × arm variance, as that raised the log-likelihood by over {BY_ARM_GAIN}."
+                    "Each arm had its own reader × arm variance, "
+                    f"which raised the log-likelihood by over {BY_ARM_GAIN}."
                 )
             if model.penalised:
                 sentences.append(

@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.stats.effects import Effect, holm, non_inferiority, wald
 from analysis.stats.errors import AnalysisError
 from analysis.stats.grid import reads_per_reader
+from analysis.stats.intervals import score_interval
 from analysis.stats.mrmc import orh, ustat
 from analysis.stats.mrmc.results import ArmResult, Difference, Mrmc, ReaderResult
 from analysis.stats.mrmc.scores import Scores, score_reads
@@ -78,7 +79,7 @@ def analyse_mrmc(
         for arm, values in scores.arms.items()
     ]
     per_reader = [
-        ReaderResult(arm, scores.readers[at], effect.within(0, 1))
+        ReaderResult(arm, scores.readers[at], _reader_interval(effect, measure, scores.arms[arm][at]))
         for arm in scores.arms
         for at, effect in zip(np.flatnonzero(scores.usable(arm)), estimator.readers(arm), strict=True)
     ]
@@ -99,11 +100,22 @@ def analyse_mrmc(
         )
         for found in differences
     ]
-    if any(result.estimate.se is None for result in [*arms, *per_reader]) or any(
+    if any(result.estimate.lower is None for result in [*arms, *per_reader]) or any(
         found.estimate.se is None for found in differences
     ):
         notes.append("A figure has no interval where it does not vary, or rests on a single reader.")
-    return Mrmc(plan, measure, method, fixed, per_reader, arms, differences, notes)
+    return Mrmc(
+        plan, measure, method, fixed, scores.positive, threshold, per_reader, arms, differences, notes
+    )
+
+
+def _reader_interval(effect: Effect, measure: str, scores: np.ndarray) -> Effect:
+    """Wilson's interval for a share, which a reader with no mistake has too."""
+    if measure == "auc":
+        return effect.within(0, 1)
+    cases = int(np.sum(~np.isnan(scores)))
+    wilson = score_interval(effect.value, effect.value * (1 - effect.value) / cases, cases)
+    return Effect(effect.value, effect.se, lower=wilson.lower, upper=wilson.upper)
 
 
 class _Orh:

@@ -59,6 +59,8 @@ class Mrmc:
     measure: str
     method: str
     fixed: str | None
+    positive: list[str]
+    threshold: float | None
     per_reader: list[ReaderResult]
     arms: list[ArmResult]
     differences: list[Difference]

@@ -24,6 +24,7 @@ class Scores:
     readers: list[str]
     arms: dict[str, np.ndarray]
     is_positive: np.ndarray
+    positive: list[str]
     notes: list[str]
 
     @property
@@ -96,7 +97,7 @@ def score_reads(
             notes.append(f'Counted as wrong: {counted(declined, "read")} with no call ("cannot assess").')
     grid = Grid(reads, values.to_numpy(float))
     positive_cases = np.bincount(grid.case_of_read, weights=is_positive[reads.index].to_numpy()) > 0
-    return Scores(measure, grid.readers, grid.arms, positive_cases, notes)
+    return Scores(measure, grid.readers, grid.arms, positive_cases, classes, notes)
 
 
 def _positive_classes(reads: pd.DataFrame, positive: Sequence[object] | None) -> list[str]:

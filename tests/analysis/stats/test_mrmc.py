@@ -98,6 +98,13 @@ def test_calls_come_from_answers_and_cannot_assess_is_wrong_either_way():
     assert 'Counted as wrong: 2 reads with no call ("cannot assess").' in found["specificity"].notes
 
 
+def test_a_reader_with_no_mistake_gets_wilsons_interval():
+    """Newcombe (1998) gives 0 to 0.1611 for none of 20."""
+    reads = pd.DataFrame({"reader": "r", "arm": "a", "case": range(20), "truth": 1, "answer": 1})
+    own = analyse_mrmc(reads, measure="sensitivity").per_reader[0].estimate
+    assert [own.lower, own.upper] == approx([1 - 0.1611, 1], abs=1e-4)
+
+
 def test_non_inferiority_turns_at_the_lower_limit():
     reads = rated()
     plan = make_plan(reads, [("a", "b")])

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
+from analysis.stats.mrmc import analyse_mrmc
 from analysis.stats.rscript import r_script
 from analysis.stats.simulate import Spread
 from analysis.stats.study import analyse_study
@@ -46,15 +47,40 @@ STUDIES = {
 }
 
 
+def run_in_r(script, reads, output):
+    reads.to_csv(output.with_name("reads.csv"), index=False, encoding="utf-8-sig")
+    output.with_name("analysis.R").write_text(script, encoding="utf-8")
+    ran = subprocess.run(
+        ["Rscript", "analysis.R"], cwd=output.parent, capture_output=True, text=True, check=False
+    )
+    assert ran.returncode == 0, ran.stderr
+    return pd.read_csv(output)
+
+
+@pytest.mark.parametrize(
+    ("design", "measure"),
+    [("crossover", "auc"), ("rotating", "auc"), ("parallel", "specificity"), ("sequential", "sensitivity")],
+)
+def test_r_gives_the_same_multi_reader_result(design, measure, tmp_path):
+    reads = two_arms(design, ratings=True)
+    reads["answer"] = np.select([reads["rating"] > 55, reads["rating"] < 45], ["mel", "nv"], "Cannot assess")
+    reads["truth"] = reads["truth"].map({0: "nv", 1: "mel"})
+    result = analyse_mrmc(
+        reads, measure=measure, positive=["mel"], threshold=50 if design == "sequential" else None
+    )
+    script = r_script(analyse_study(reads), primary=result)
+    theirs, ours = (
+        run_in_r(script, reads, tmp_path / "mrmc-from-r.csv").iloc[0],
+        result.differences[0].estimate,
+    )
+    assert [ours.value, ours.lower, ours.upper, ours.df, ours.p] == approx(theirs["difference":].tolist())
+
+
 @pytest.mark.parametrize("study", STUDIES)
 def test_r_gives_the_same_comparisons(study, tmp_path):
     reads = STUDIES[study]()
     analysis = analyse_study(reads)
-    reads.to_csv(tmp_path / "reads.csv", index=False, encoding="utf-8-sig")
-    (tmp_path / "analysis.R").write_text(r_script(analysis), encoding="utf-8")
-    ran = subprocess.run(["Rscript", "analysis.R"], cwd=tmp_path, capture_output=True, text=True, check=False)
-    assert ran.returncode == 0, ran.stderr
-    from_r = pd.read_csv(tmp_path / "comparisons-from-r.csv")
+    from_r = run_in_r(r_script(analysis), reads, tmp_path / "comparisons-from-r.csv")
     for found, theirs in zip(analysis.comparisons, from_r.to_dict("records"), strict=True):
         assert (found.arm, found.outcome) == (theirs["arm"], theirs["outcome"])
         ours = {"df": found.df, "p": found.p, "holm_p": found.holm_p}
