@@ -12,9 +12,12 @@ from pathlib import Path
 import pandas as pd
 from django.template.loader import render_to_string
 
+from analysis.audits.files import supplement_files
+from analysis.audits.material import audit_material
 from analysis.downloads import READ_FILES, read_file
 from analysis.material.study import study_material, study_reads
-from analysis.sources import Source, StudySource
+from analysis.sources import AuditSource, Source, StudySource
+from analysis.stats.audit.material import AuditMaterial
 from analysis.stats.errors import AnalysisError
 from analysis.stats.report import build_section
 from analysis.stats.report.files import combined_files, section_files
@@ -32,6 +35,12 @@ Progress = Callable[[float, str], None]
 
 def archive_files(source: Source, options: Options, progress: Progress) -> Files:
     progress(0, "Reading the data")
+    material: Material | AuditMaterial
+    if isinstance(source, AuditSource):
+        material = audit_material(frames := source.frames(options))
+        yield from supplement_files(frames, material.declarations)
+        yield from report_files(material, material.sections, progress)
+        return
     if not isinstance(source, StudySource):
         material = source.material(options)
         yield from report_files(material, material.sections, progress)
@@ -50,7 +59,7 @@ def archive_files(source: Source, options: Options, progress: Progress) -> Files
 
 
 def report_files(
-    material: Material, keys: list[str], progress: Progress, built: Iterable[Section] = ()
+    material: Material | AuditMaterial, keys: list[str], progress: Progress, built: Iterable[Section] = ()
 ) -> Files:
     """The HTML report, every table and figure, and the means to check the main table in R."""
     sections, drawings = {section.key: section for section in built}, {}
@@ -63,9 +72,9 @@ def report_files(
                 yield path, data
     progress(0.9, "Writing the report")
     yield from combined_files(list(sections.values()))
-    if "methods" in sections:
-        yield "methods.txt", "\n\n".join(sections["methods"].lead).encode() + b"\n"
-    if "summary" in sections and sections["summary"].results:
+    if methods := sections.get("methods") or sections.get("audit_methods"):
+        yield "methods.txt", "\n\n".join(methods.lead).encode() + b"\n"
+    if isinstance(material, Material) and "summary" in sections and sections["summary"].results:
         yield ANALYSED, b"".join(reads_csv(_analysed(material)))
         heading = "".join(f"# {declaration}\n" for declaration in material.declarations)
         yield "analysis.R", (heading + r_script(material.analysis, ANALYSED)).encode()

@@ -19,6 +19,7 @@ from analysis.stats.report.options import Options
 from analysis.stats.report.section import Section
 
 if TYPE_CHECKING:
+    from analysis.stats.audit.material import AuditMaterial
     from analysis.stats.report.material import Material
 
 KEPT = 8
@@ -45,15 +46,16 @@ class Edition:
         return bool(found)
 
     @functools.cached_property
-    def material(self) -> "Material":
+    def material(self) -> "Material | AuditMaterial":
         return self.source.material(self.options)
 
     def outline(self) -> dict[str, Any]:
         def make() -> bytes:
             material = self.material
             facts = {name: getattr(material, name) for name in ("sections", "declarations", "cautions")}
-            rated = material.has("arm", "truth", "rating") and material.two_sided
-            return json.dumps(facts | {"rated": rated, "made": timezone.now().isoformat()}).encode()
+            return json.dumps(
+                facts | {"rated": material.is_rated, "made": timezone.now().isoformat()}
+            ).encode()
 
         return json.loads(self.stored("outline.json", make))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.sources import PredictionsSource, Source, StudySource, TableSource
+from analysis.sources import AuditSource, PredictionsSource, Source, StudySource, TableSource
 from analysis.stats.report.options import Options
 from studyapp.cases.tables import MAX_BYTES
 from studyapp.studies.models import Study
@@ -103,6 +103,12 @@ class StudyForm(ReadsForm):
     with_leavers = forms.BooleanField(label="Count readers who withdrew or were replaced", required=False)
 
 
+class AuditForm(OptionsForm):
+    without_slips = forms.BooleanField(label="Leave out labels marked as slips", required=False)
+    finished_only = forms.BooleanField(label="Leave out annotators who did not finish", required=False)
+    with_leavers = forms.BooleanField(label="Count annotators who left", required=False)
+
+
 class TableForm(ReadsForm):
     """A table comes without a plan, so its owner can state one."""
 
@@ -153,6 +159,7 @@ class TableForm(ReadsForm):
 def options_form(source: Source, data: Any) -> OptionsForm:
     kinds: dict[type, type[OptionsForm]] = {
         StudySource: StudyForm,
+        AuditSource: AuditForm,
         TableSource: TableForm,
         PredictionsSource: PredictionsForm,
     }

@@ -1,4 +1,4 @@
-"""The things that have a report: a study, a data set, or an uploaded table. Light enough for any request."""
+"""The things that have a report: a study, an audit, a data set, or an uploaded table. Light enough for any request."""
 
 import json
 import secrets
@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.conf import settings
-from django.db.models import Count, Max
+from django.db.models import Count, Max, Q
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils.functional import cached_property
 
 from analysis.stats.report.options import Options
+from annotation.models import Audit, Label
 from studyapp.accounts.models import AuditEvent
 from studyapp.accounts.services import audit_trail
 from studyapp.cases.models import Dataset, Prediction
@@ -26,6 +27,8 @@ from studyapp.studies.models import Study
 if TYPE_CHECKING:
     import pandas as pd
 
+    from analysis.audits.frames import AuditFrames
+    from analysis.stats.audit.material import AuditMaterial
     from analysis.stats.report.material import Material
 
 # Up to these sizes a section takes about a second, and is made during the request.
@@ -56,7 +59,7 @@ class Source(ABC):
     def is_quick(self) -> bool: ...
 
     @abstractmethod
-    def material(self, options: Options) -> "Material": ...
+    def material(self, options: Options) -> "Material | AuditMaterial": ...
 
     def settled(self) -> Any:
         """When this changes, stored results are wrong and are never shown again."""
@@ -95,6 +98,42 @@ class StudySource(Source):
 
     def growing(self) -> Any:
         return self._answers, Flag.objects.filter(answer__enrolment__study=self.study).count()
+
+
+class AuditSource(Source):
+    kind = "audit"
+
+    def __init__(self, audit: Audit) -> None:
+        self.audit, self.pk, self.title = audit, audit.pk, audit.name
+
+    @cached_property
+    def _labels(self) -> dict[str, int]:
+        counts = {"count": Count("pk"), "last": Max("pk"), "slips": Count("pk", filter=Q(is_slip=True))}
+        return Label.objects.filter(annotator__audit=self.audit).aggregate(**counts)
+
+    @property
+    def answer_count(self) -> int:
+        return self._labels["count"]
+
+    @property
+    def is_quick(self) -> bool:
+        return self.answer_count <= QUICK_READS
+
+    def frames(self, options: Options) -> "AuditFrames":
+        from analysis.audits.frames import AuditFrames
+
+        return AuditFrames(self.audit, options)
+
+    def material(self, options: Options) -> "AuditMaterial":
+        from analysis.audits.material import audit_material
+
+        return audit_material(self.frames(options))
+
+    def settled(self) -> Any:
+        return _last_event(self.audit)
+
+    def growing(self) -> Any:
+        return self._labels
 
 
 class DatasetSource(Source):
@@ -189,6 +228,8 @@ def source_for(user: Any, kind: str, pk: int | str) -> Source:
     """To anyone without access, it does not exist."""
     if kind == StudySource.kind and str(pk).isdecimal():
         return StudySource(get_object_or_404(Study.objects.visible_to(user).select_related("dataset"), pk=pk))
+    if kind == AuditSource.kind and str(pk).isdecimal():
+        return AuditSource(get_object_or_404(Audit.objects.visible_to(user), pk=pk))
     if kind in (DatasetSource.kind, PredictionsSource.kind) and str(pk).isdecimal():
         dataset = get_object_or_404(Dataset.objects.visible_to(user), pk=pk)
         return (DatasetSource if kind == DatasetSource.kind else PredictionsSource)(dataset)
@@ -200,7 +241,11 @@ def source_for(user: Any, kind: str, pk: int | str) -> Source:
 def forget_results(instance: AuditEvent, **_: Any) -> None:
     """A reader who withdraws may have their answers deleted, so no stored result may outlive an event."""
     model, _colon, pk = instance.subject.partition(":")
-    kinds = {"studies.study": ["study"], "cases.dataset": ["dataset", "predictions"]}
+    kinds = {
+        "studies.study": ["study"],
+        "annotation.audit": ["audit"],
+        "cases.dataset": ["dataset", "predictions"],
+    }
     for kind in kinds.get(model, []):
         shutil.rmtree(reports_root() / f"{kind}-{pk}", ignore_errors=True)
 
@@ -209,5 +254,5 @@ def _uploads(user: Any) -> Path:
     return reports_root() / "uploads" / str(user.pk)
 
 
-def _last_event(subject: Study | Dataset) -> int | None:
+def _last_event(subject: Study | Audit | Dataset) -> int | None:
     return audit_trail(subject).values_list("pk", flat=True).first()

@@ -19,9 +19,8 @@ Readers = list[dict[str, Any]]
 
 
 def flow_tables(study: Study, every: pd.DataFrame, readers: Readers) -> list[Table]:
-    return list(
-        filter(None, [_flow(study, every, readers), _background(study, every, readers), _history(study)])
-    )
+    history = history_table(study, study.enrolments, MILESTONES)
+    return list(filter(None, [_flow(study, every, readers), _background(study, every, readers), history]))
 
 
 def _flow(study: Study, every: pd.DataFrame, readers: Readers) -> Table:
@@ -86,21 +85,22 @@ def _background(study: Study, every: pd.DataFrame, readers: Readers) -> Table:
     return Table("readers-background", "The readers in the analysis", frame)
 
 
-def _history(study: Study) -> Table:
-    wanted = Q(*(("text__startswith", word) for word in MILESTONES), _connector=Q.OR)
-    stand_ins = _stand_ins(study)
+def history_table(work: Any, people: Any, milestones: tuple[str, ...]) -> Table:
+    """Of a study or an audit. `people` are its readers or annotators."""
+    wanted = Q(*(("text__startswith", word) for word in milestones), _connector=Q.OR)
+    stand_ins = _stand_ins(work, people)
     rows = [
         (f"{at:%Y-%m-%d}", _without_names(text, stand_ins))
-        for at, text in audit_trail(study).filter(wanted).order_by("pk").values_list("at", "text")
+        for at, text in audit_trail(work).filter(wanted).order_by("pk").values_list("at", "text")
     ]
     return Table(
         "history", "Launch, amendments and closing", pd.DataFrame(rows, columns=["Date, UTC", "Event"])
     )
 
 
-def _stand_ins(study: Study) -> dict[str, str]:
-    team = study.memberships.values_list("user__first_name", "user__last_name", "user__email")
-    readers = study.enrolments.filter(is_simulated=False)
+def _stand_ins(work: Any, taking_part: Any) -> dict[str, str]:
+    team = work.memberships.values_list("user__first_name", "user__last_name", "user__email")
+    readers = taking_part.filter(is_simulated=False)
     people = [(f"{first} {last}", email, "a team member") for first, last, email in team]
     people += readers.values_list("participant__name", "participant__email", "pseudonym")
     return {

@@ -18,10 +18,11 @@ from django.utils.text import slugify
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from analysis.audits.files import DATA_FILES, data_file
 from analysis.downloads import READ_FILES, read_file
 from analysis.editions import ARCHIVE, COMPLETE, Edition
 from analysis.forms import options_form
-from analysis.sources import Source, StudySource, source_for
+from analysis.sources import AuditSource, Source, StudySource, source_for
 from analysis.stats.errors import AnalysisError
 from analysis.stats.figures.chart import FIGURE_FORMATS
 from analysis.stats.report import SECTIONS
@@ -38,6 +39,7 @@ from studyapp.studies.services.lifecycle import results_uncover
 View = Callable[..., HttpResponseBase]
 TITLES = {
     "study": "Results",
+    "audit": "Report",
     "dataset": "Cases and plots",
     "predictions": "Models compared",
     "table": "Results",
@@ -79,6 +81,8 @@ def page(request: HttpRequest, source: Source) -> HttpResponse:
         context["read_files"] = {
             name: text for name, text in READ_FILES.items() if rated or "imrmc" not in name
         }
+    if isinstance(source, AuditSource) and source.answer_count:
+        context["audit_files"] = DATA_FILES
     return admin_page(request, "analysis/report.html", TITLES[source.kind], **context)
 
 
@@ -115,6 +119,19 @@ def reads(request: HttpRequest, source: Source, name: str) -> HttpResponseBase:
         from analysis.material.study import study_reads
 
         yield from read_file(name, study, study_reads(study, options))
+
+    return as_download(StreamingHttpResponse(chunks()), source, name)
+
+
+@results_view
+def audit_data(request: HttpRequest, source: AuditSource, name: str) -> HttpResponseBase:
+    if name not in DATA_FILES or not source.answer_count:
+        raise Http404
+    options = _options(request, source)
+
+    def chunks() -> Iterator[bytes]:
+        yield b""  # The download begins before the labels are read.
+        yield from data_file(name, source.frames(options))
 
     return as_download(StreamingHttpResponse(chunks()), source, name)
 

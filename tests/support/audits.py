@@ -1,8 +1,15 @@
 """Small pair sets and audits, made through the real services."""
 
+import uuid
+
 import numpy as np
+from django.test import Client
 
 from annotation.pairs.services import Findings, NewPair, pair_set_freeze
+from annotation.services.annotators import annotator_link, annotators_enrol
+from annotation.services.audits import audit_start
+from annotation.services.labels import label_store, remaining_turns
+from studyapp.reading.services.enrolment import Invitee
 
 SHARES = {"Colour balance": 0.75, "Texture": 0.25}
 
@@ -36,3 +43,37 @@ def make_pairs(model="Secretnet", *, count=6, invalid=(), dataset=None, size=(64
         "dataset_name": "Archive",
     }
     return pair_set_freeze(pairs=pairs(), model_name=model, dataset=dataset, **defaults | options)
+
+
+def make_audit(*pair_sets, user=None, **design):
+    design = {"seed": 7, "control_percent": 0, "repeat_percent": 0} | design
+    return audit_start(name="secretaudit", pair_sets=pair_sets or [make_pairs()], user=user, **design)
+
+
+def enrol(audit, name="Ann Example", email=""):
+    return annotators_enrol(audit, [Invitee(name, email)])[0]
+
+
+def signed_in(annotator):
+    client = Client()
+    client.get(annotator_link(annotator, keep_earlier=True))
+    return client
+
+
+def label_next(annotator, count=None, *, say=lambda turn: ("malignant", {})):
+    """`say` gives a verdict and {words: direction} for a turn, naming members where the page has sides."""
+    done = []
+    while len(done) != count and (turn := remaining_turns(annotator).first()):
+        verdict, marked = say(turn)
+        sides = {"malignant": turn.malignant_side, "benign": "B" if turn.malignant_side == "A" else "A"}
+        directions = {member: f"{side.lower()}_more" for member, side in sides.items()}
+        label_store(
+            annotator,
+            client_id=uuid.uuid4(),
+            position=turn.position,
+            milliseconds=5000,
+            verdict=sides.get(verdict, verdict),
+            marks=[{"words": words, "direction": directions.get(way, way)} for words, way in marked.items()],
+        )
+        done.append(turn)
+    return done

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from analysis.stats.figures.audit import bubbles, pairs
 from analysis.stats.figures.style import COLOURS, GREY, HEAT, LINES, MARKERS
 from analysis.stats.tables import format_value
 
@@ -202,5 +203,5 @@ def _numbers(values: Any) -> np.ndarray:
 
 
 KINDS: dict[str, Callable[..., None]] = {
-    draw.__name__: draw for draw in (bars, counts, histogram, forest, matrices, curves)
+    draw.__name__: draw for draw in (bars, counts, histogram, forest, matrices, curves, bubbles, pairs)
 }

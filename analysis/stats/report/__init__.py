@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from analysis.stats.report.section import Section
 
 if TYPE_CHECKING:
+    from analysis.stats.audit.material import AuditMaterial
     from analysis.stats.report.material import Material
 
 # Key: title, and the module whose function of that name fills the section.
@@ -19,10 +20,15 @@ SECTIONS = {
     "models": ("Models", "cases"),
     "cases": ("Cases", "cases"),
     "methods": ("Methods and flow", "comparisons"),
+    "relied_on": ("What the model relies on", "audit"),
+    "examples": ("Example pairs", "audit"),
+    "annotators": ("Annotators", "audit_annotators"),
+    "parts": ("Automatic shares", "audit"),
+    "audit_methods": ("Methods and flow", "audit"),
 }
 
 
-def build_section(material: "Material", key: str) -> Section:
+def build_section(material: "Material | AuditMaterial", key: str) -> Section:
     title, module = SECTIONS[key]
     section = Section(key, title)
     with section.attempt():

@@ -93,7 +93,11 @@ class Material:
             "cases": self.cases is not None,
             "methods": compared or bool(self.methods),
         }
-        return [key for key in SECTIONS if applies[key] and self.only in ("", key)]
+        return [key for key in SECTIONS if applies.get(key) and self.only in ("", key)]
+
+    @property
+    def is_rated(self) -> bool:
+        return self.has("arm", "truth", "rating") and self.two_sided
 
     @property
     def two_sided(self) -> bool:
@@ -154,7 +158,9 @@ def material_from_reads(
                 f'Left out: {counted(int(is_out.sum()), "read")} marked in the column "excluded".'
             )
         frame = frame[~is_out]
-    reads = check_reads(frame)
+    # Where many reads seem to be duplicates, the likelier fault is a missing arm column.
+    repeated = {"reader", "case"} <= set(frame) and frame.duplicated(["reader", "case"]).mean() > 0.3
+    reads = check_reads(frame, ["arm"] if repeated else [])
     declarations = declarations_of(reads)
     material = Material(title, reads, options=options, declarations=declarations, cautions=cautions)
     material.classes = in_order(reads["truth"]) if "truth" in reads else []
