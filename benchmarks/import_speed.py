@@ -14,10 +14,11 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import SCREEN_SIDE, THUMBNAIL_SIDE, make_renditions
@@ -69,8 +70,10 @@ def phone_photos(scratch: Path, heic: Path | None) -> dict[str, bytes]:
 
 
 def plain_pillow(original: bytes) -> None:
-    """The usual recipe for the same three copies, without even converting the colours."""
+    """The usual recipe for the same three copies."""
     image = ImageOps.exif_transpose(Image.open(io.BytesIO(original))).convert("RGB")
+    if profile := image.info.get("icc_profile"):
+        image = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
     image.save(io.BytesIO(), "JPEG", quality=95, subsampling=0)
     for side, quality in ((SCREEN_SIDE, 90), (THUMBNAIL_SIDE, 80)):
         image.thumbnail((side, side))
@@ -94,18 +97,19 @@ def main() -> None:
     if arguments.ham10000:
         run_import(arguments.ham10000, "HAM10000")
     with tempfile.TemporaryDirectory() as scratch:
-        photos = phone_photos(Path(scratch), arguments.heic)
-        print(f"\n{'CPU s for one 12-megapixel photo':<36}{'ours':>6}{'plain Pillow':>14}")
-        for name, original in photos.items():
-            ours, plain = cpu_seconds(make_renditions, original), cpu_seconds(plain_pillow, original)
-            print(f"{name:<36}{ours:6.2f}{plain:14.2f}")
-        print()
+        # Made elsewhere, and timed last: a child's peak memory counts from its parent's.
+        with ProcessPoolExecutor(1) as pool:
+            photos = pool.submit(phone_photos, Path(scratch), arguments.heic).result()
         for count in (16, 80):
             folder = Path(scratch) / str(count)
             folder.mkdir()
             for number in range(count):
                 (folder / f"{number}.jpg").write_bytes(photos["JPEG, turned"])
             run_import(folder, f"{count} turned 12-megapixel photos")
+    print(f"\n{'CPU s for one 12-megapixel photo':<36}{'ours':>6}{'plain Pillow':>14}")
+    for name, original in photos.items():
+        ours, plain = cpu_seconds(make_renditions, original), cpu_seconds(plain_pillow, original)
+        print(f"{name:<36}{ours:6.2f}{plain:14.2f}")
 
 
 if __name__ == "__main__":

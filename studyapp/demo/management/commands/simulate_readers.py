@@ -10,6 +10,7 @@ from studyapp.demo.readers import simulated_reader_read, simulated_readers_enrol
 from studyapp.reading.queue import standing_of
 from studyapp.reading.services.enrolment import free_seats
 from studyapp.studies.models import Seat, Study
+from studyapp.studies.names import study_named
 
 
 class Command(BaseCommand):
@@ -24,7 +25,7 @@ class Command(BaseCommand):
         seats.add_argument("--free-seats", action="store_true", help="every seat that nobody holds")
 
     def handle(self, *, study: str, seats: str | None, **options: Any) -> None:
-        found = _study_named(study)
+        found = study_named(study)
         chosen = free_seats(found) if seats is None else _seats_named(found, split_list(seats))
         if not chosen:
             raise Refusal(f'There is no seat to fill in "{found}".')
@@ -36,19 +37,6 @@ class Command(BaseCommand):
                 self.stdout.write(
                     f"Seat {reader.seat} has reads left ({status}). Name it again later to go on."
                 )
-
-
-def _study_named(name: str) -> Study:
-    studies = list(Study.objects.order_by("pk"))
-    found = [study for study in studies if name.casefold() in (study.name.casefold(), str(study.pk))]
-    if len(found) != 1:
-        summary = (
-            f'Several studies are named "{name}". Give its number.'
-            if found
-            else f'There is no study "{name}".'
-        )
-        raise Refusal(summary, [f"{study.pk}: {study}" for study in found or studies])
-    return found[0]
 
 
 def _seats_named(study: Study, names: list[str]) -> list[Seat]:
