@@ -2,6 +2,7 @@ from io import BytesIO
 
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
+from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
@@ -23,6 +24,8 @@ IMAGES_A_PAGE = 24
 @staff_member_required
 def new_page(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
+    if request.method == "POST" and not user.is_creator:
+        raise PermissionDenied
     initial = {name: request.GET[name] for name in ("model", "dataset", "study") if name in request.GET}
     if initial.get("model", "").isdecimal() and "dataset" not in initial:
         own = Model.objects.visible_to(user).filter(pk=initial["model"]).values_list("dataset", flat=True)
@@ -46,6 +49,8 @@ def explanation_page(request: HttpRequest, pk: int) -> HttpResponse:
 
     explanation = _visible(request, pk)
     if request.method == "POST":
+        if not current_user(request).is_creator:
+            raise PermissionDenied
         with refusals_as_messages(request):
             explanation_delete(explanation=explanation, user=current_user(request))
             messages.success(request, "The heat maps were deleted.")

@@ -44,8 +44,8 @@ def lesion_response(image: np.ndarray) -> np.ndarray:
     lightness, red, yellow = np.moveaxis(difference, -1, 0)
     lightness = np.where(lightness > 0, LIGHTER_WEIGHT * lightness, lightness)
     distance = np.sqrt(lightness**2 + red**2 + (YELLOW_WEIGHT * yellow) ** 2)
-    response = distance**CONTRAST_POWER * np.exp(-((np.hypot(x, y) / CENTRE_SPREAD) ** 4) / 2)
-    # The floor keeps a flat image's rounding noise from being stretched into a lesion.
+    # Rounding keeps a flat image's floating-point noise from being stretched into a lesion.
+    response = distance.round(1) ** CONTRAST_POWER * np.exp(-((np.hypot(x, y) / CENTRE_SPREAD) ** 4) / 2)
     return (response * (255 / max(response.max(), 1))).astype(np.uint8)
 
 

@@ -11,7 +11,7 @@ from inference.engine.classifier import Classifier
 from inference.engine.errors import EngineError
 from inference.engine.saliency.gradcam import grad_cam
 from inference.engine.saliency.gradients import expected_gradients, gradient_saliency, integrated_gradients
-from inference.engine.saliency.layers import Layer, find_layers
+from inference.engine.saliency.layers import Layer, find_layer
 from inference.engine.saliency.methods import METHODS
 from inference.engine.saliency.score import Score, plain_skin
 from inference.engine.saliency.superpixels import MaskedScores, find_superpixels, score_masks
@@ -49,8 +49,7 @@ class Explainer:
             np.zeros((1, classifier.card.height, classifier.card.width, 3), np.uint8)
         )
         try:
-            for member in classifier.members:
-                self.layers += find_layers(member, classifier.normalise(blank))
+            self.layers = [find_layer(member, classifier.normalise(blank)) for member in classifier.members]
         except EngineError as error:
             self.unavailable["grad-cam"] = str(error)
 

@@ -14,7 +14,7 @@ from inference.engine.saliency.score import Score
 
 
 def grad_cam(score: Score, image: Tensor, layers: list[Layer]) -> Tensor:
-    """The map of one image, summed over the layers and over the model's flipped views."""
+    """The map of one image, summed over an ensemble's members (one layer each) and flipped views."""
     outputs: list[list[Tensor]] = [[] for _ in layers]
     with ExitStack() as hooks, torch.enable_grad():
         for layer, seen in zip(layers, outputs, strict=True):
@@ -33,7 +33,6 @@ def grad_cam(score: Score, image: Tensor, layers: list[Layer]) -> Tensor:
 
 
 def _start_graph(seen: list[Tensor], _module: nn.Module, _inputs: Any, output: Tensor) -> Tensor:
-    # Neither weights nor image need a gradient, so autograd records nothing before the first layer.
-    output.requires_grad_().retain_grad()
-    seen.append(output)
-    return output.clone()  # the next layer may work in place
+    # Neither weights nor image need a gradient, so autograd records nothing before this point.
+    seen.append(output.detach().requires_grad_())
+    return seen[-1].clone()  # the next layer may work in place

@@ -8,7 +8,6 @@ import torch
 from torch import Tensor, nn
 
 from inference.engine.errors import EngineError
-from inference.engine.probe import Probe
 
 ATTENTION_INPUTS = ("norm1", "ln_1")  # as timm and torchvision name them
 MOST_EXTRA_TOKENS = 16  # class, distillation and register tokens, which come first
@@ -29,11 +28,10 @@ class Layer:
         return output.flatten(1, -2)[:, -rows * columns :].unflatten(1, self.grid).permute(0, 3, 1, 2)
 
 
-def find_layers(network: nn.Module, image: Tensor) -> list[Layer]:
+def find_layer(network: nn.Module, image: Tensor) -> Layer:
     """A convolutional network's last feature map, or the input of a transformer's last attention.
 
     A transformer's own last output would give a blank map where only the class token reaches the head.
-    Our own head reads several depths of a transformer, so each of those counts.
     """
     calls = _trace(network, image)
     height, width = image.shape[2:]
@@ -56,10 +54,7 @@ def find_layers(network: nn.Module, image: Tensor) -> list[Layer]:
             layers.append(Layer(name, modules[name], (grid[0], grid[1]), channels_first))
     if not layers:
         raise EngineError("This network has no layer that is laid out like the image.")
-    if isinstance(network, Probe) and network.blocks:
-        read = {network.backbone.blocks[index].norm1 for index in network.blocks}
-        return [layer for layer in layers if layer.module in read]
-    return layers[-1:]
+    return layers[-1]
 
 
 def _trace(network: nn.Module, image: Tensor) -> list[tuple[str, tuple[int, ...]]]:
