@@ -39,8 +39,8 @@ class ExplainForm(forms.Form):
         label="These are not the patients whom the model learned from, even where their ids are the same",
     )
 
-    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, data: Any, *, user: User, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial, label_suffix="")
         models = Model.objects.visible_to(user).only("name")
         datasets = Dataset.objects.visible_to(user).order_by("name")
         studies = Study.objects.visible_to(user).filter(dataset__in=datasets)

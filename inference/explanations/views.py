@@ -8,6 +8,7 @@ from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from analysis.stats.writers import TABLE_FORMATS
 from inference.availability import require_inference
 from inference.explanations.exports import REPORT_FILES, picture, picture_name, report_file
 from inference.explanations.forms import ExplainForm
@@ -70,7 +71,7 @@ def explanation_page(request: HttpRequest, pk: int) -> HttpResponse:
         explanation=explanation,
         dataset=explanation.dataset,
         table=comparison_table(explanation, map_rows(explanation)) if explanation.images.exists() else None,
-        files=[name for name in REPORT_FILES if name.startswith("comparison")],
+        files={label: f"comparison.{ending}" for ending, (label, _) in TABLE_FORMATS.items()},
         aids=aids.order_by("pk"),
         blank=sum(aid.blank for aid in aids),
         page=Paginator(images, IMAGES_A_PAGE).get_page(request.GET.get("page")),

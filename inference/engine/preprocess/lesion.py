@@ -52,8 +52,8 @@ def lesion_response(image: np.ndarray) -> np.ndarray:
 def lesion_mask(response: np.ndarray) -> np.ndarray:
     """One smooth outline round the strong, central response; everything, if there is none."""
     otsu, _ = cv2.threshold(response, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
-    mask = (response > OTSU_SHARE * otsu).astype(np.uint8)
-    mask = cv2.morphologyEx(cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(NECK)), cv2.MORPH_CLOSE, disc(JOIN))
+    strong = (response > OTSU_SHARE * otsu).astype(np.uint8)
+    mask = cv2.morphologyEx(cv2.morphologyEx(strong, cv2.MORPH_OPEN, disc(NECK)), cv2.MORPH_CLOSE, disc(JOIN))
     count, labels = cv2.connectedComponents(mask)
     if count == 1:
         return np.ones(response.shape, bool)

@@ -36,9 +36,10 @@ def find_layer(network: nn.Module, image: Tensor) -> Layer:
     calls = _trace(network, image)
     height, width = image.shape[2:]
     modules = dict(network.named_modules())
+    grid: tuple[int, ...]
     names = [name for name, _ in calls]
     layers: list[Layer] = []
-    last_map = None
+    last_map: tuple[int, ...] = ()
     for name, shape in calls:
         if len(shape) == 4:
             channels_first = _is_grid(shape[2:], height, width)

@@ -10,7 +10,7 @@ SMOOTHING = 0.025  # of the longest side
 LEAST_VARIATION = 0.01
 LEAST_STRENGTH = 1e-4  # in log-odds, summed over the image
 OVERLAY_SIDE = 512
-STRONGEST_OPACITY = 0.85
+STRONGEST_OPACITY = 0.9
 
 
 def evidence(values: np.ndarray, method: str) -> np.ndarray:
@@ -39,7 +39,7 @@ def overlay(heat: np.ndarray, box: Box, image_size: tuple[int, int]) -> np.ndarr
     levels[rows, columns] = np.rint(255 * cv2.resize(heat, levels[rows, columns].shape[::-1]))
     # Blue to yellow reads without colour vision, and unlike red or brown it does not pass for the lesion.
     colours = cv2.applyColorMap(levels, cv2.COLORMAP_VIRIDIS)[..., ::-1]
-    return np.dstack([colours, np.rint(255 * STRONGEST_OPACITY * np.sqrt(levels / 255)).astype(np.uint8)])
+    return np.dstack([colours, np.rint(STRONGEST_OPACITY * levels).astype(np.uint8)])
 
 
 def crop_mask(mask: np.ndarray, box: Box, shape: tuple[int, ...]) -> np.ndarray:

@@ -53,7 +53,7 @@ def test_the_command_freezes_six_aids_and_writes_the_folder(model, dataset, tmp_
     [
         ({"limit": 0}, "at least 1"),
         ({"methods": ["occlusion"]}, 'no method "occlusion"'),
-        ({"study": "Nothing"}, "No study"),
+        ({"study": "Nothing"}, "Nothing"),
         ({"out": Path(__file__)}, "cannot be used as a folder"),
     ],
 )

@@ -11,7 +11,7 @@ from inference.explanations.services import explanation_start
 from inference.selectors import model_named
 from studyapp.cases.names import dataset_named, split_list
 from studyapp.common.errors import Refusal
-from studyapp.studies.models import Study
+from studyapp.studies.names import study_named
 
 
 class Command(BaseCommand):
@@ -35,9 +35,6 @@ class Command(BaseCommand):
         from inference.explanations.comparison import comparison_table, map_rows
 
         model, dataset = model_named(options["model"]), dataset_named(options["dataset"])
-        study = Study.objects.filter(dataset=dataset, name__iexact=options["study"] or "").last()
-        if options["study"] and not study:
-            raise Refusal(f'No study of "{dataset}" is named "{options["study"]}".')
         if out:
             try:
                 out.mkdir(parents=True, exist_ok=True)
@@ -48,7 +45,7 @@ class Command(BaseCommand):
             dataset=dataset,
             methods=split_list(",".join(options["methods"])),
             limit=options["limit"],
-            study=study,
+            study=study_named(options["study"]) if options["study"] else None,
             modality=options["modality"],
             different_patients=options["different_patients"],
             here=True,
