@@ -20,7 +20,6 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from analysis.stats.mrmc import analyse_mrmc
 from analysis.stats.regression import regress
@@ -51,11 +50,10 @@ def simulated(cases: int) -> pd.DataFrame:
 def measure(name: str, reads: pd.DataFrame) -> tuple[float, float]:
     """Run in a process of its own, so that the peak memory is this analysis's alone."""
     times = []
-    with threadpool_limits(1):
-        for _ in range(3):
-            started = time.process_time()
-            ANALYSES[name](reads)
-            times.append(time.process_time() - started)
+    for _ in range(3):
+        started = time.process_time()
+        ANALYSES[name](reads)
+        times.append(time.process_time() - started)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return min(times), peak / 2 ** (20 if sys.platform == "darwin" else 10)
 
@@ -93,10 +91,9 @@ def main() -> None:
 
     population = Population({arm: 0.7 for group in SEVEN_ARMS for arm in group})
     study = simulate_study(population, design="rotating", groups=SEVEN_ARMS, readers=4, cases=50, seed=1)
-    with threadpool_limits(1):
-        started = time.process_time()
-        analyse_study(study).tables()
-        print(f"default analysis of 600 reads, with its tables: {time.process_time() - started:.2f} s")
+    started = time.process_time()
+    analyse_study(study).tables()
+    print(f"default analysis of 600 reads, with its tables: {time.process_time() - started:.2f} s")
     if options.no_glmer or not shutil.which("Rscript"):
         print("glmer was not run.")
     else:

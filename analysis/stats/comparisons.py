@@ -15,6 +15,7 @@ from analysis.stats.models import Model, fit_mixed, outcome_values, usable_reads
 from analysis.stats.plan import Plan, make_plan
 from analysis.stats.reads import check_reads, counted
 from analysis.stats.terms import planned_terms
+from analysis.stats.threads import on_one_thread
 
 NORMAL_POINTS = np.linspace(-7, 7, 141)
 NORMAL_WEIGHTS = np.exp(-(NORMAL_POINTS**2) / 2) / np.exp(-(NORMAL_POINTS**2) / 2).sum()
@@ -50,6 +51,7 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
 
 
+@on_one_thread
 def compare(frame: pd.DataFrame, plan: Plan | None = None) -> list[Comparison]:
     """The plan's comparisons of accuracy and of time, for whichever of the two the reads have."""
     reads = check_reads(frame, ["arm"])

@@ -18,6 +18,7 @@ from analysis.stats.plan import Plan, check_choice, make_plan
 from analysis.stats.reads import check_reads
 from analysis.stats.tables import Table, format_value
 from analysis.stats.terms import LEVEL_CHOICES, Terms, planned_terms, pooled_terms
+from analysis.stats.threads import on_one_thread
 
 METHODS = ("mixed", "ordinary", "clustered")
 FOOTER_STYLES = {
@@ -91,6 +92,7 @@ class Regression:
         return Table("_".join(key), title, pd.DataFrame(records), formats, self.notes, footer)
 
 
+@on_one_thread
 def regress(
     frame: pd.DataFrame,
     plan: Plan | None = None,

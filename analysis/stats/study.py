@@ -12,6 +12,7 @@ from analysis.stats.plan import Plan, make_plan
 from analysis.stats.reads import check_reads
 from analysis.stats.regression import Regression, default_regression
 from analysis.stats.tables import Table, format_value
+from analysis.stats.threads import on_one_thread
 
 METHOD_NOTES = {
     ("correct", "mixed"): "From the mixed logit, on t with the comparison's readers less one. The difference "
@@ -91,6 +92,7 @@ class StudyAnalysis:
         return Table(f"{name}_comparisons", title, pd.DataFrame(rows), formats, self.plan.table_notes(*notes))
 
 
+@on_one_thread
 def analyse_study(frame: pd.DataFrame, plan: Plan | None = None) -> StudyAnalysis:
     reads = check_reads(frame, ["arm"])
     plan = plan or make_plan(reads)

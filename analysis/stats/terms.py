@@ -176,6 +176,7 @@ def _add_interactions(
     terms.add({("both", arm, name): arms[arm] & levels[name] for arm in list(arms)[1:] for name in others})
     terms.cells |= cells
     rows = []
+    weights: dict[tuple[str, ...], float]
     for row in (row for row in terms.contrasts if row.arm):
         df = row.reader_df - len(others)
         rows.append(Contrast(f"{row.name}, level {first}", row.kind, row.weights, df, row.arm, row.baseline))

@@ -17,10 +17,12 @@ from analysis.stats.mrmc.results import ArmResult, Difference, Mrmc, ReaderResul
 from analysis.stats.mrmc.scores import Scores, score_reads
 from analysis.stats.plan import Plan, check_choice, check_margin, make_plan
 from analysis.stats.reads import listed
+from analysis.stats.threads import on_one_thread
 
 METHODS = ("auto", "jackknife", "delong", "ustat")
 
 
+@on_one_thread
 def analyse_mrmc(
     frame: pd.DataFrame,
     plan: Plan | None = None,
@@ -100,9 +102,8 @@ def analyse_mrmc(
         )
         for found in differences
     ]
-    if any(result.estimate.lower is None for result in [*arms, *per_reader]) or any(
-        found.estimate.se is None for found in differences
-    ):
+    reported: list[ArmResult | ReaderResult | Difference] = [*arms, *per_reader, *differences]
+    if any(result.estimate.lower is None for result in reported):
         notes.append("A figure has no interval where it does not vary, or rests on a single reader.")
     return Mrmc(
         plan, measure, method, fixed, scores.positive, threshold, per_reader, arms, differences, notes

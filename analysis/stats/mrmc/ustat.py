@@ -33,7 +33,7 @@ class Successes:
         )
         self.trials = (self.read_positives * negative_count, self.read_negatives * positive_count)
         self.auc = float(self.successes[0].sum() / self.trials[0].sum())
-        self.readers = np.flatnonzero(negative_count * positive_count)
+        self.readers = np.flatnonzero(negative_count * positive_count).tolist()
         self.ranks = {reader: _ranks(negatives[reader], positives[reader]) for reader in self.readers}
 
 
