@@ -19,9 +19,11 @@ from analysis.material.study import study_material, study_reads
 from analysis.sources import AuditSource, Source, StudySource
 from analysis.stats.audit.material import AuditMaterial
 from analysis.stats.errors import AnalysisError
+from analysis.stats.mrmc import Mrmc
+from analysis.stats.reads import COLUMNS
 from analysis.stats.report import build_section
 from analysis.stats.report.files import combined_files, section_files
-from analysis.stats.report.material import Material
+from analysis.stats.report.material import DECLARED_BY_COLUMN, Material
 from analysis.stats.report.options import Options
 from analysis.stats.report.section import Section
 from analysis.stats.rscript import r_script
@@ -77,7 +79,8 @@ def report_files(
     if isinstance(material, Material) and "summary" in sections and sections["summary"].results:
         yield ANALYSED, b"".join(reads_csv(_analysed(material)))
         heading = "".join(f"# {declaration}\n" for declaration in material.declarations)
-        yield "analysis.R", (heading + r_script(material.analysis, ANALYSED)).encode()
+        primary = next((result for result in sections["summary"].results if isinstance(result, Mrmc)), None)
+        yield "analysis.R", (heading + r_script(material.analysis, ANALYSED, primary)).encode()
     images = {
         chart.key: "data:image/svg+xml;base64,"
         + base64.b64encode(drawings[f"figures/{chart.key}.svg"]).decode()
@@ -107,5 +110,5 @@ def write_folder(files: Files, folder: Path) -> None:
 
 
 def _analysed(material: Material) -> pd.DataFrame:
-    columns = ["reader", "case", "arm", "period", "correct", "seconds", "simulated", "generated", "pilot"]
+    columns = [*COLUMNS, *DECLARED_BY_COLUMN]
     return material.reads[[name for name in columns if name in material.reads]]

@@ -6,6 +6,7 @@ import json
 import secrets
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -71,7 +72,8 @@ class Edition:
             return (self.folder / name).read_bytes()
         except FileNotFoundError:
             data = make()
-        self.store(name, data)
+        with suppress(FileNotFoundError):  # An amendment has just cleared the folder away.
+            self.store(name, data)
         return data
 
     def store(self, name: str, data: bytes) -> None:

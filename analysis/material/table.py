@@ -1,5 +1,7 @@
 """A user's own table of reads."""
 
+import re
+import unicodedata
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +21,7 @@ ALIASES = {
     "rating": ["score"],
 }
 KNOWN = [*COLUMNS, "advice", "excluded", *DECLARED_BY_COLUMN]
+WHOLE_NUMBER = re.compile(r"(\d+)[.,]0+")
 MAY_BE_MISSING = ["truth", "answer", "correct", "advice", "excluded", "level", "period", "rating"]
 
 
@@ -41,10 +44,14 @@ def reads_from_file(source: Path | bytes, *, name: str = "", column: str = "") -
         if name == "seconds" or (name in ("rating", column) and _mostly_numbers(table, heading))
     ]
     reads = table.frame(numeric=numeric)[list(names)].rename(columns=names)
-    for name in reads.columns.difference([names[heading] for heading in numeric]):
-        # A spreadsheet-safe export puts an apostrophe before text that starts like a formula.
-        text = {cell: _text(cell, name) for cell in reads[name].dropna().unique()}
-        reads[name] = reads[name].map(text)
+    spellings: dict[tuple[str, str], str] = {}
+    for name in (name for heading, name in names.items() if heading not in numeric):
+        kind = "diagnosis" if name in ("truth", "answer", "advice") else name
+        text = {cell: _text(cell, name) for cell in reads[name].value_counts().index}
+        usual = {
+            cell: label and spellings.setdefault((kind, _bare(label)), label) for cell, label in text.items()
+        }
+        reads[name] = reads[name].map(text if name == "case" else usual)
     if "rating" in reads and "answer" not in reads and "rating" not in map(names.get, numeric) and not column:
         reads = reads.rename(columns={"rating": "answer"})  # Named categories, for agreement.
     return reads
@@ -53,7 +60,15 @@ def reads_from_file(source: Path | bytes, *, name: str = "", column: str = "") -
 def _text(cell: str, column: str) -> str | None:
     if column in MAY_BE_MISSING and is_missing(cell) and cell != "-":
         return None
+    if column in MAY_BE_MISSING and (whole := WHOLE_NUMBER.fullmatch(cell)):
+        return whole[1]
+    # A spreadsheet-safe export puts an apostrophe before text that starts like a formula.
     return cell[1:] if cell[:2] in ("'=", "'+", "'-", "'@") else cell
+
+
+def _bare(label: str) -> str:
+    """What two typings of one label share. "AI+" and "AI" are different labels; "Naevus." is "Naevus"."""
+    return " ".join(unicodedata.normalize("NFKC", label).split()).rstrip(".")
 
 
 def _mostly_numbers(table: Table, heading: str) -> bool:

@@ -47,4 +47,4 @@ def table_of(client, kind, pk, section, key, **options):
 
 def reads_of(client, study, **options):
     response = client.get(reverse("analysis:reads", args=[study.pk, "reads.csv"]), options)
-    return pd.read_csv(io.BytesIO(body(response))).fillna({"excluded": ""})
+    return pd.read_csv(io.BytesIO(body(response)), converters={"excluded": str})

@@ -83,7 +83,7 @@ class Command(BaseCommand):
             raise Refusal(f"{file.name}: {error}") from None
         sections = [build_section(material, key) for key in SECTIONS[analysis]]
         for section in sections:
-            if not section.tables:
+            if not section.tables or (section.problems and analysis == "mrmc"):
                 raise Refusal(f"{file.name}: {' '.join(section.problems)}")
         if out:
             write_folder(report_files(material, SECTIONS[analysis], lambda *_: None, sections), out)

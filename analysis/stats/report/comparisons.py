@@ -30,6 +30,7 @@ def summary(section: Section, material: Material) -> None:
         section.lead += [
             text for found in analysis.comparisons if found.primary for text in _explain(found, material)
         ]
+    section.lead += filter(None, [material.inferred])
     for outcome in dict.fromkeys(found.outcome for found in analysis.comparisons):
         own = [found for found in analysis.comparisons if found.outcome == outcome]
         section.add(analysis.comparison_table(outcome), _forest(own, material))

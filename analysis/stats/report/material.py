@@ -72,6 +72,7 @@ class Material:
     model_notes: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     flow: list[Table] = field(default_factory=list)
+    inferred: str = ""
     only: str = ""
 
     def has(self, *columns: str) -> bool:
@@ -88,7 +89,8 @@ class Material:
             "roc": self.has("arm", "truth", "rating")
             or (self.has("arm", "truth", "answer") and self.two_sided),
             "agreement": self.has("answer") or self.has("rating"),
-            "reliance": self.has("arm", "correct") and bool(self.advice or self.plan.design == "sequential"),
+            "reliance": self.has("arm", "correct")
+            and bool(self.advice or (self.plan.design == "sequential" and self.comparisons)),
             "models": bool(self.models),
             "cases": self.cases is not None,
             "methods": compared or bool(self.methods),
@@ -164,6 +166,8 @@ def material_from_reads(
     declarations = declarations_of(reads)
     material = Material(title, reads, options=options, declarations=declarations, cautions=cautions)
     material.classes = in_order(reads["truth"]) if "truth" in reads else []
+    if material.has("truth", "answer"):
+        material.cautions += _doubts(reads)
     spelling = {name.casefold(): name for name in material.classes}
     material.positive = [spelling.get(name.casefold(), name) for name in options.positive]
     if "arm" in reads:
@@ -176,6 +180,11 @@ def material_from_reads(
             margin=options.margin,
             simulated=SIMULATED in declarations,
         )
+        if not options.comparisons and material.plan.comparisons:
+            material.inferred = (
+                f"No plan was given, so the baselines follow from the arms' names and order, and the design "
+                f"is taken as {material.plan.design}."
+            )
         shown = {"Model": options.model_arms, "Metadata": options.metadata_arms}
         material.assistance = {kind: arms for kind, arms in shown.items() if arms}
     return material
@@ -190,6 +199,19 @@ def declarations_of(reads: pd.DataFrame) -> list[str]:
             partly = column == "simulated" and False in flags
             declarations.append(PARTLY_SIMULATED if partly else DECLARED_BY_COLUMN[column])
     return declarations
+
+
+def _doubts(reads: pd.DataFrame) -> list[str]:
+    """What may be meant, but is also how a typing error would show."""
+    answered = reads[~cannot_assess(reads["answer"])].dropna(subset=["truth", "correct"])
+    doubts = []
+    if unknown := sorted(set(answered["answer"]) - set(reads["truth"])):
+        doubts.append(f"These answers are no case's truth, so check their spelling: {listed(unknown)}.")
+    if differing := int(((answered["answer"] == answered["truth"]) != (answered["correct"] == 1)).sum()):
+        doubts.append(
+            f'In {counted(differing, "read")}, "correct" disagrees with the answer and the truth. It stands.'
+        )
+    return doubts
 
 
 def _check_arms(reads: pd.DataFrame, options: Options) -> None:

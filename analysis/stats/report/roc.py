@@ -23,6 +23,7 @@ def roc(section: Section, material: Material) -> None:
             if measure == "auc":
                 section.add(_roc_chart(material))
             section.add(*result.tables(), _forest(result))
+    section.lead += filter(None, [material.inferred])
     if section.results and _measures(material) == ["auc"] and not material.options.measure:
         section.lead.append(
             "For sensitivity and specificity too, give the lowest rating that is a positive call."
@@ -41,6 +42,7 @@ def lead_with(section: Section, material: Material, measure: str) -> None:
     """Open the main results with this measure, which is the study's primary outcome."""
     result = _analyse(material, measure)
     if headline := _headline(result):
+        section.results.append(result)
         section.headline = headline
         section.lead.append(f"This is the primary comparison. {result.methods}")
         section.add(*result.tables()[:2])

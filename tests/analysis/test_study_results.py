@@ -1,0 +1,276 @@
+import html
+import io
+import json
+import re
+import shutil
+import subprocess
+import uuid
+import zipfile
+
+import pandas as pd
+import pytest
+from django.core.management import call_command
+from django.test import Client
+from django.urls import reverse
+
+from analysis import sources
+from studyapp.accounts.models import User
+from studyapp.accounts.services import audit_trail
+from studyapp.common.errors import Refusal
+from studyapp.jobs.models import Job
+from studyapp.reading.models import Enrolment
+from studyapp.reading.queue import standing_of
+from studyapp.reading.services.answers import answer_store, slip_flag
+from studyapp.reading.services.enrolment import reader_replace, reader_withdraw
+from studyapp.studies.services.amendments import truth_correct
+from studyapp.studies.services.lifecycle import results_uncover, study_close
+from tests.support.results import NAMES, body, read_study, reads_of, table_of
+from tests.support.studies import answer_next, enrol
+
+
+@pytest.fixture
+def running(dataset, coordinator):
+    return read_study(dataset, coordinator)
+
+
+@pytest.fixture
+def closed(running):
+    study_close(running, user=None)
+    return running
+
+
+def page(client, study, **options):
+    return html.unescape(body(client.get(reverse("analysis:study", args=[study.pk]), options)).decode())
+
+
+def result_urls(study):
+    return [
+        reverse("analysis:file", args=["study", study.pk, "summary", "by-arm", "csv"]),
+        reverse("analysis:reads", args=[study.pk, "reads.csv"]),
+        reverse("analysis:archive", args=["study", study.pk]),
+    ]
+
+
+def test_the_page_leads_with_the_primary_comparison_and_every_section_opens(coordinator_client, closed):
+    first = page(coordinator_client, closed)
+    assert "With the model vs Unaided: accuracy differed by +" in first
+    assert "right in 80.0% of reads in “With the model” and 60.0% in “Unaided” (40 reads)" in first
+    sections = re.findall(r'href="\?section=(\w+)', first)
+    assert len(sections) == 9
+    for section in sections:
+        text = page(coordinator_client, closed, section=section)
+        assert "<table" in text
+        assert not re.search(r"\b(nan|None|inf)\b|pooled<", text)
+
+
+def test_tables_hold_what_the_readers_did(coordinator_client, closed):
+    def table(section, key):
+        return table_of(coordinator_client, "study", closed.pk, section, key)
+
+    reads = reads_of(coordinator_client, closed)
+    by_arm = table("summary", "by-arm")
+    assert by_arm[["Arm", "Reads", "Correct"]].values.tolist() == [
+        ["Unaided", 20, 12],
+        ["With the model", 20, 16],
+    ]
+    assert by_arm["Mean seconds"][0] == pytest.approx(reads.query("arm == 'unaided'")["seconds"].mean())
+    assert table("readers", "by-level")["Level"].tolist() == ["Dermatologist", "Resident"] * 2
+    assert table("roc", "sensitivity_by_arm")["Sensitivity"].tolist() == [0.5, 1]
+    advised = reads.dropna(subset="advice")
+    right = advised[advised["advice"] == advised["truth"]]
+    assert table("reliance", "reliance")["Reads"].tolist() == [len(right), len(advised) - len(right)]
+    assert table("models", "models")["Accuracy"][0] == pytest.approx(len(right) / len(advised))
+
+
+def test_every_download_on_the_page_is_a_file_of_its_kind(coordinator_client, closed):
+    starts = {"xlsx": b"PK", "docx": b"PK", "pdf": b"%PDF", "png": b"\x89PNG", "svg": b"<?xml", "tex": b"%"}
+    starts |= {"dta": b"<stata_dta>", "csv": (b"\xef\xbb\xbf", b"readerID")}
+    links = re.findall(r'href="(/results/[^"?]+\.(\w+))\?', page(coordinator_client, closed))
+    urls = dict(reversed([(ending, url) for url, ending in links]))
+    assert set(urls) == set(starts)
+    for ending, url in urls.items():
+        response = coordinator_client.get(url)
+        assert body(response).startswith(starts[ending])
+        assert response["Content-Disposition"].startswith('attachment; filename="secretstudy-')
+
+
+def test_the_pooled_table_comes_only_by_choice(coordinator_client, closed):
+    assert "baselines pooled" not in page(coordinator_client, closed, section="regression")
+    assert "baselines pooled" in page(coordinator_client, closed, section="regression", pooled="on")
+    assert "Select a valid choice" in page(coordinator_client, closed, regression="magic")
+
+
+def test_only_members_see_anything(closed):
+    pages = [reverse(f"analysis:{name}", args=[closed.pk]) for name in ("study", "power")]
+    data = [reverse(f"analysis:{name}", args=[closed.dataset_id]) for name in ("dataset", "predictions")]
+    data.append(reverse("analysis:file", args=["dataset", closed.dataset_id, "cases", "cases", "csv"]))
+    person, client = User.objects.create_user("other", is_staff=True, can_create=True), Client()
+    assert all("login" in client.get(url).url for url in pages + data + result_urls(closed))
+    client.force_login(person, backend="django.contrib.auth.backends.ModelBackend")
+    assert {client.get(url).status_code for url in pages + data + result_urls(closed)} == {404}
+    assert client.post(reverse("analysis:uncover", args=[closed.pk])).status_code == 404
+    closed.memberships.create(user=person, role="statistician")
+    assert {client.get(url).status_code for url in pages + result_urls(closed)[:2]} == {200}
+    assert {client.get(url).status_code for url in data} == {404}
+
+
+def test_results_are_covered_until_someone_uncovers_them_on_the_record(coordinator_client, running, tmp_path):
+    covered = page(coordinator_client, running)
+    assert "40 of 40 answers" in covered
+    assert "Unaided" not in covered
+    for url in result_urls(running):
+        assert (
+            coordinator_client.get(url).url
+            == coordinator_client.post(url).url
+            == f"/results/study/{running.pk}/"
+        )
+    with pytest.raises(Refusal, match="--uncover"):
+        call_command("export", study=str(running.pk), out=tmp_path / "reads.csv")
+    coordinator_client.post(reverse("analysis:uncover", args=[running.pk]))
+    assert audit_trail(running).first().text.startswith("Uncovered")
+    methods = page(coordinator_client, running, section="methods")
+    assert "Interim results" in methods
+    assert "before the study closed" in methods
+
+
+def test_a_study_without_answers_or_with_one_says_so(coordinator_client, study):
+    results_uncover(study, user=None)
+    assert "no answers to analyse yet" in page(coordinator_client, study)
+    assert reads_of(coordinator_client, study).empty
+    answer_next(enrol(study), 1)
+    for section in re.findall(r'href="\?section=(\w+)', page(coordinator_client, study)):
+        assert not re.search(r"\b(nan|None)\b", page(coordinator_client, study, section=section))
+
+
+def test_the_flow_counts_slips_leavers_and_unfinished_readers(coordinator_client, running):
+    leaver, other = running.enrolments.all()[:2]
+    slip_flag(other, position=10)
+    reader_replace(leaver, reason="Dr Quillfeather moved away (reader0@example.org)", user=None)
+    newcomer = enrol(running, 0)
+    answer_next(newcomer, 2)
+    position = standing_of(newcomer).reads[0].position
+    answer_store(newcomer, client_id=uuid.uuid4(), position=position, milliseconds=900, cannot_assess=True)
+    study_close(running, user=None)
+
+    def flow(**options):
+        frame = table_of(coordinator_client, "study", running.pk, "methods", "flow", **options)
+        return frame.set_index(["Part", "Step"])["Count"]
+
+    assert flow()["Readers"].tolist() == [4, 5, 5, 0, 1, 1, 3, 4]
+    assert flow()["Answers"].tolist() == [40, 43, 10, 33, 1, 1, 3]
+    choices = {"without_slips": 32, "finished_only": 30, "with_leavers": 43}
+    assert {name: flow(**{name: "on"})["Answers", "Analysed"] for name in choices} == choices
+    assert (reads_of(coordinator_client, running, without_slips="on")["excluded"] == "").sum() == 32
+    text = page(coordinator_client, running, section="methods", finished_only="on")
+    assert "Sensitivity analysis: finished readers only." in text
+    assert "Reason: Dr [R001] moved away ([R001])." in text
+
+
+def test_stored_results_follow_an_amendment_and_keep_no_deleted_answer(coordinator_client, closed, settings):
+    def by_arm():
+        return table_of(coordinator_client, "study", closed.pk, "summary", "by-arm")
+
+    assert by_arm()["Correct"].sum() == 28
+    truth_correct(
+        closed, case=closed.cases.filter(truth="BCC").first(), truth="BKL", reason="Histology", user=None
+    )
+    assert by_arm()["Correct"].sum() == 24
+    assert "R001" in page(coordinator_client, closed, section="readers")
+    reader_withdraw(closed.enrolments.first(), keep_answers=False, reason="Asked", user=None)
+    assert not list(sources.reports_root().rglob("*.json"))
+    assert by_arm()["Reads"].sum() == 30
+
+
+def test_a_long_analysis_is_one_job_and_offers_an_update(
+    coordinator_client, running, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr(sources, "QUICK_READS", 10)
+    monkeypatch.setattr(
+        "analysis.stats.figures.chart.Chart.render", lambda *_: b""
+    )  # Tested elsewhere, and slow.
+    results_uncover(running, user=None)
+    url = reverse("analysis:study", args=[running.pk])
+    with django_capture_on_commit_callbacks(execute=True):
+        waiting = coordinator_client.get(url).url
+        assert coordinator_client.get(url).url == waiting
+        assert b"<progress" in body(coordinator_client.get(waiting))
+    assert coordinator_client.get(waiting).url == url
+    assert "More answers" not in page(coordinator_client, running)
+    slip_flag(running.enrolments.first(), position=10)
+    assert "More answers have arrived" in page(coordinator_client, running)
+    with django_capture_on_commit_callbacks(execute=True):
+        coordinator_client.post(url)
+    assert "More answers" not in page(coordinator_client, running)
+    assert [job.state for job in Job.objects.all()] == ["done", "done"]
+
+
+def test_the_archive_is_complete_declared_anonymous_and_agrees_with_r(
+    coordinator_client, dataset, coordinator, django_capture_on_commit_callbacks, tmp_path
+):
+    dataset.is_generated, dataset.metadata_fields = True, []
+    dataset.save()
+    study = read_study(
+        dataset, coordinator, "sequential", repeats=2, name="<b>Mine</b>", primary_outcome="sensitivity"
+    )
+    Enrolment.objects.filter(pk=study.enrolments.first().pk).update(is_simulated=True)
+    study_close(study, user=None)
+    url = reverse("analysis:archive", args=["study", study.pk])
+    with django_capture_on_commit_callbacks(execute=True):
+        waiting = coordinator_client.post(url).url
+    assert coordinator_client.get(waiting)["Refresh"] == f"0; url={url}"
+    archive = zipfile.ZipFile(io.BytesIO(body(coordinator_client.get(url))))
+    files = {name: archive.read(name) for name in archive.namelist()}
+    assert len(files) == len(archive.namelist())
+    expected = {
+        "report.html",
+        "methods.txt",
+        "analysis.R",
+        "data/codebook.csv",
+        "data/reads.dta",
+        "tables.docx",
+    }
+    assert expected | {
+        "tables/flow.xlsx",
+        "tables/switches.tex",
+        "tables/consistency.csv",
+        "figures/roc.pdf",
+    } < set(files)
+    for name, data in files.items():
+        assert not re.search("|".join([*NAMES, "example.org", "secretpatient"]).encode(), data), name
+        if name.endswith((".csv", ".tex", ".svg", ".html", ".txt", ".R", ".json")):
+            assert b"simulated" in data.lower() and b"generated" in data.lower(), name
+    report = files["report.html"].decode()
+    assert "<b>Mine" not in report
+    assert "With the model vs Unaided: sensitivity differed by +50.0" in report.partition("<table")[0]
+    assert not re.search(r'(src|href)="(?!data:|#)', report)
+    assert "that answer was locked" in files["methods.txt"].decode()
+    switches = pd.read_csv(io.BytesIO(files["tables/switches.csv"]))
+    assert switches.loc[0, ["Pairs", "Wrong to right", "Right to wrong"]].tolist() == [40, 16, 8]
+
+    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "find.package('lme4')"]).returncode:
+        pytest.skip("the rest needs R with lme4")
+    archive.extractall(tmp_path / "archive")
+    subprocess.run(["Rscript", "analysis.R"], cwd=tmp_path / "archive", check=True)
+    assert pd.read_csv(tmp_path / "archive" / "mrmc-from-r.csv")["difference"].tolist() == [0.5]
+    from_r = pd.read_csv(tmp_path / "archive" / "comparisons-from-r.csv")
+    ours = [
+        pd.read_csv(io.BytesIO(files[f"tables/{name}_comparisons.csv"]), nrows=1)
+        for name in ("accuracy", "time")
+    ]
+    assert from_r["ratio"].tolist() == pytest.approx(
+        [ours[0]["Odds ratio"][0], ours[1]["Time ratio"][0]], rel=1e-3
+    )
+
+
+def test_exported_reads_give_the_same_results_when_analysed_as_a_file(
+    coordinator_client, running, tmp_path, capsys
+):
+    reader_replace(running.enrolments.first(), reason="Left", user=None)
+    call_command("export", study="secretstudy", out=tmp_path / "reads.csv", uncover=True)
+    assert "40 reads" in capsys.readouterr().out
+    assert "aided = With the model" in (tmp_path / "reads-codebook.csv").read_text()
+    call_command("analyse", "regression", str(tmp_path / "reads.csv"), "--json")
+    found = json.loads(capsys.readouterr().out)
+    ours = table_of(coordinator_client, "study", running.pk, "summary", "accuracy_comparisons")
+    assert found["results"]["summary"][0]["ratio"]["value"] == pytest.approx(ours["Odds ratio"][0], rel=1e-3)
+    assert found["notices"] == ['Left out: 10 reads marked in the column "excluded".']
