@@ -38,7 +38,7 @@ def read_file(name: str, study: Study, every: "pd.DataFrame") -> Iterator[bytes]
 
 def _values(study: Study) -> dict[str, str]:
     questions = {question.kind: question for question in study.questions.all()}
-    coded = {
+    coded: dict[str, dict] = {
         "arm": dict(study.arms.values_list("code", "name")),
         "truth": study.class_names,
         "answer": study.class_names,

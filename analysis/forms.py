@@ -60,9 +60,8 @@ def _ticks(label: str, names: list[str]) -> forms.MultipleChoiceField:
 
 
 class OptionsForm(forms.Form):
-    def __init__(self, *args: Any, source: Source, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
-        self.source = source
+    def __init__(self, data: Any, *, source: Source) -> None:
+        super().__init__(data, label_suffix="")
 
     def options(self) -> Options:
         names = {field.name for field in fields(Options)}
@@ -122,8 +121,8 @@ class TableForm(ReadsForm):
         required=False,
     )
 
-    def __init__(self, *args: Any, source: TableSource, **kwargs: Any) -> None:
-        super().__init__(*args, source=source, **kwargs)
+    def __init__(self, data: Any, *, source: TableSource) -> None:
+        super().__init__(data, source=source)
         self.arms = arms = source.facts["arms"][:MOST_LISTED]
         for number, arm in enumerate(arms):
             self.fields[f"baseline_{number}"] = forms.ChoiceField(

@@ -32,7 +32,7 @@ class Statistician:
             User.objects.create_superuser("statistician"), "django.contrib.auth.backends.ModelBackend"
         )
         self.site, self.server = site, psutil.Process(server)
-        self.headers = {"Cookie": f"sessionid={client.cookies['sessionid'].value}"}
+        self.headers = {"Cookie": "; ".join(f"{name}={one.value}" for name, one in client.cookies.items())}
 
     def open(self, path: str) -> Any:
         return urllib.request.urlopen(urllib.request.Request(self.site.url + path, headers=self.headers))

@@ -18,6 +18,7 @@ from analysis.stats.power import (
     power_from_assumptions,
 )
 from analysis.stats.power.sizes import CASE_COUNTS, READER_COUNTS, TARGET
+from analysis.stats.report.material import Material
 from analysis.stats.report.options import Options
 from analysis.stats.report.section import Section
 from studyapp.studies.models import Study
@@ -81,6 +82,7 @@ def power_section(design: Designed, given: dict[str, Any], pilot: Source | None)
     power: Callable[..., Power]
     if pilot:
         material = pilot.material(Options())
+        assert isinstance(material, Material)
         measured = measure_pilot(
             material.reads,
             material.plan,

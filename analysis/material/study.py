@@ -135,8 +135,8 @@ def _add_cases_and_aids(material: Material, study: Study, arms: list[Arm]) -> No
     material.cases = replace(known, truth=corrected[known.truth.index])
 
     shown_in: dict[int, list[str]] = {}
-    for code, aid in study.arms.exclude(aids=None).values_list("code", "aids__prediction_set"):
-        shown_in.setdefault(aid, []).append(code)
+    for code, pk in study.arms.exclude(aids=None).values_list("code", "aids__prediction_set"):
+        shown_in.setdefault(pk, []).append(code)
     material.model_notes = ["On this study's cases."]
     for aid in PredictionSet.objects.filter(pk__in=shown_in).select_related("dataset").order_by("pk"):
         material.models.append(model_output(aid, cases, arms=shown_in[aid.pk]))

@@ -26,7 +26,7 @@ def printed(table: Any) -> dict[str, Any]:
             )
             for at, (text, right) in enumerate(zip(row, numeric, strict=True))
         ]
-        for above, row in zip([[], *rows], rows, strict=False)
+        for above, row in zip([[""], *rows], rows, strict=False)
     ]
     return {"headings": list(zip(headings, numeric, strict=True)), "rows": body}
 

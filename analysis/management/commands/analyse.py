@@ -74,7 +74,7 @@ class Command(BaseCommand):
         from analysis.stats.report.material import material_from_reads
 
         chosen = {field.name: given.get(field.name) for field in fields(Options)}
-        options = Options(**{name: value for name, value in chosen.items() if value is not None})  # type: ignore[arg-type]
+        options = Options(**{name: value for name, value in chosen.items() if value is not None})
         try:
             material = material_from_reads(
                 reads_from_file(file, column=options.column), options, title=file.name

@@ -34,7 +34,7 @@ def bars(figure: Figure, *, panels: list[Item], axis: str, share: bool = False) 
         width, keys = 0.7 / len(series), []
         for number, one in enumerate(series):
             colour = COLOURS[max(number - 1, 0) % len(COLOURS)] if number or len(series) == 1 else GREY
-            look = {"facecolor": colour, "hatch": HATCHES[number % len(HATCHES)], "edgecolor": "white"}
+            look: Item = {"facecolor": colour, "hatch": HATCHES[number % len(HATCHES)], "edgecolor": "white"}
             centres = places - 0.35 + width * (number + 0.5)
             axes.bar(centres, _numbers(one["values"]), width, **look)
             if "lower" in one:

@@ -4,9 +4,11 @@ import io
 import threading
 import warnings
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#000000")
@@ -16,8 +18,8 @@ LINES = ("-", "--", "-.", ":")
 HEAT = "Blues"
 SIZE = (6.5, 4.0)
 
-STYLE = {
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+STYLE: Any = {
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.axisbelow": True,
     "axes.spines.right": False,
     "axes.spines.top": False,

@@ -12,7 +12,7 @@ from analysis.stats.report.material import Material
 from analysis.stats.report.section import Section
 from analysis.stats.tables import format_value
 
-FORESTS = {
+FORESTS: dict[str, tuple[str, str, dict[str, object]]] = {
     "correct": ("accuracy", "Difference in accuracy, percentage points", {"style": "points"}),
     "seconds": ("time", "Time ratio (below 1 is faster)", {"style": ".2f", "null": 1}),
 }

@@ -60,8 +60,8 @@ def agreement(section: Section, material: Material) -> None:
             section.results += results
             section.problems += [problem for problem in problems if problem not in section.problems]
             subject = SUBJECTS.get(column, column)
-            first, *others = agreement_tables(results, subject) or [None]
-            section.add(first, heat_map(results, subject), *others)
+            tables = agreement_tables(results, subject)
+            section.add(*tables[:1], heat_map(results, subject), *tables[1:])
     if len(material.repeats):
         answers = [
             frame.assign(

@@ -30,7 +30,9 @@ def write(tables: Sequence[Table]) -> bytes:
     section, was_landscape = document.sections[0], None
     for number, table in enumerate(tables, start=1):
         headings, rows, _ = table.printed()
-        landscape = sum(_widths_mm(column_widths(headings, rows), TEXT_PT - 1)) > PAPER_MM[0] - 2 * MARGIN_MM
+        landscape = (
+            sum(_widths_mm(column_widths(headings, rows), TEXT_PT - 1.5)) > PAPER_MM[0] - 2 * MARGIN_MM
+        )
         if was_landscape not in (None, landscape):
             section = document.add_section()
         was_landscape = landscape
