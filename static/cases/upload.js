@@ -42,7 +42,7 @@ async function upload() {
   if (check.problems.length) return check;
 
   const body = new FormData(form);
-  body.set("files", joined, sourceName(files[0]));
+  body.set("upload", joined, sourceName(files[0]));
   if (folder.files?.length) {
     const listing = files.map((file) => [file.webkitRelativePath.replace(/^[^/]*\//, ""), file.size]);
     body.set("listing", new Blob([JSON.stringify(listing)]), "listing.json");

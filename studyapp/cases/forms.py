@@ -11,7 +11,7 @@ from studyapp.common.errors import Refusal
 
 class ImportForm(forms.Form):
     name = forms.CharField(label="Name of the data set", max_length=200)
-    files = forms.FileField(required=False)
+    upload = forms.FileField(required=False)
     # A file, because the list of a large folder is longer than a form's fields may be.
     listing = forms.FileField(required=False)
     diagnosis_column = forms.CharField(
@@ -36,8 +36,8 @@ class ImportForm(forms.Form):
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from None
 
-    def clean_files(self) -> Any:
-        upload = self.cleaned_data["files"]
+    def clean_upload(self) -> Any:
+        upload = self.cleaned_data["upload"]
         if not upload:
             raise forms.ValidationError("Choose a folder or a zip.")
         if upload.size > MAX_UPLOAD_BYTES:
@@ -47,14 +47,14 @@ class ImportForm(forms.Form):
         return upload
 
     def clean_listing(self) -> list[tuple[str, int]]:
-        if not self.cleaned_data["listing"] or "files" not in self.cleaned_data:
+        if not self.cleaned_data["listing"] or "upload" not in self.cleaned_data:
             return []
         try:
             listing = [(str(path), int(size)) for path, size in json.load(self.cleaned_data["listing"])]
         except (ValueError, TypeError, OverflowError):
             listing = []
         is_sound = all(0 < len(path) < 4096 and size >= 0 for path, size in listing)
-        if not is_sound or sum(size for _, size in listing) != self.cleaned_data["files"].size:
+        if not is_sound or sum(size for _, size in listing) != self.cleaned_data["upload"].size:
             raise forms.ValidationError("The folder did not arrive whole. Choose it again.")
         return listing
 

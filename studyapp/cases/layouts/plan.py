@@ -91,7 +91,7 @@ def _contradiction(entry: Entry, earlier: list[Entry]) -> str:
 
 def settle_modalities(plan: Plan) -> list[dict[str, str]]:
     """Replace each entry's modality by its code, and return the data set's list."""
-    names = {}
+    names: dict[str, str] = {}
     codes = {}
     for typed in dict.fromkeys(entry.modality for entry in plan.entries):
         code = codes[typed] = known_modality(typed) or code_for(typed or "image")

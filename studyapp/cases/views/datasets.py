@@ -43,7 +43,7 @@ def import_page(request: HttpRequest) -> HttpResponse:
         return JsonResponse(
             {"problems": [text for texts in form.errors.values() for text in texts]}, status=400
         )
-    job = upload_import_start(upload=form.cleaned_data.pop("files"), user=user, **form.cleaned_data)
+    job = upload_import_start(user=user, **form.cleaned_data)
     return JsonResponse({"next": job.get_absolute_url()})
 
 

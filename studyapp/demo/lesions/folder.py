@@ -13,7 +13,7 @@ from studyapp.demo.lesions.tissue import GROWERS
 
 SITES = ["head and neck", "back", "chest", "abdomen", "arm", "leg"]
 # Mean age, and how common each site is.
-PATIENTS = {
+PATIENTS: dict[str, tuple[int, list[float]]] = {
     "Melanoma": (60, [2, 5, 2, 1, 3, 4]),
     "Naevus": (38, [1, 5, 2, 3, 2, 3]),
     "Basal cell carcinoma": (70, [9, 3, 2, 0.5, 1, 1]),

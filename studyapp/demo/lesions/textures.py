@@ -43,7 +43,9 @@ def drawn(draw: Callable[[ImageDraw.ImageDraw], None], *, blur: float) -> Layer:
     return np.asarray(image.filter(ImageFilter.BoxBlur(blur)), np.float32) * (1 / 255)
 
 
-def spots(rng: Generator, within: Layer, count: int, radius: float, *, blur: float = 1.2) -> Layer:
+def spots(
+    rng: Generator, within: Layer, count: int | np.integer, radius: float, *, blur: float = 1.2
+) -> Layer:
     """Round to oval spots of uneven size and strength, placed where `within` is high."""
 
     def draw(pen: ImageDraw.ImageDraw) -> None:
@@ -54,7 +56,7 @@ def spots(rng: Generator, within: Layer, count: int, radius: float, *, blur: flo
     return drawn(draw, blur=blur)
 
 
-def places(rng: Generator, within: Layer, count: int) -> np.ndarray:
+def places(rng: Generator, within: Layer, count: int | np.integer) -> np.ndarray:
     step = 4
     weights = within[::step, ::step].astype(float) + 1e-9
     rows, columns = np.divmod(

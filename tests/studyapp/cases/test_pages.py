@@ -97,7 +97,7 @@ def test_excluding_needs_a_reason_and_can_be_undone(client, owner, small_set):
 @pytest.fixture
 def upload(client, owner, django_capture_on_commit_callbacks):
     def post(data, listing=None):
-        form = {"name": "Uploaded", "files": SimpleUploadedFile("mine", data)}
+        form = {"name": "Uploaded", "upload": SimpleUploadedFile("mine", data)}
         if listing:
             form["listing"] = SimpleUploadedFile("listing.json", json.dumps(listing).encode())
         with django_capture_on_commit_callbacks(execute=True):

@@ -164,6 +164,7 @@ def test_other_files_are_refused(data):
         make_renditions(data)
 
 
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [12_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(side):
     png = bytearray(saved(Image.new("L", (1, 1)), "PNG"))
