@@ -9,32 +9,20 @@ from studyapp.cases.uploads import MAX_UPLOAD_BYTES
 from studyapp.common.errors import Refusal
 
 
-class ImportForm(forms.Form):
+class NamedForm(forms.Form):
     name = forms.CharField(label="Name of the data set", max_length=200)
-    upload = forms.FileField(required=False)
-    # A file, because the list of a large folder is longer than a form's fields may be.
-    listing = forms.FileField(required=False)
-    diagnosis_column = forms.CharField(
-        required=False,
-        label="Column that holds the diagnosis",
-        help_text="Needed only if it is not headed diagnosis, truth, label, class or dx.",
-    )
-    diagnoses = forms.CharField(
-        required=False,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="One a line, in the order in which readers should see them. Any other is then refused.",
-    )
-    credit = forms.CharField(
-        required=False,
-        widget=forms.Textarea({"rows": 2}),
-        help_text="Who collected and labelled the images, and their licence.",
-    )
 
     def clean_name(self) -> str:
         try:
             return checked_name(self.cleaned_data["name"], taken=Dataset.objects.all(), kind="a data set")
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from None
+
+
+class ImportForm(NamedForm):
+    upload = forms.FileField(required=False)
+    # A file, because the list of a large folder is longer than a form's fields may be.
+    listing = forms.FileField(required=False)
 
     def clean_upload(self) -> Any:
         upload = self.cleaned_data["upload"]
@@ -57,6 +45,25 @@ class ImportForm(forms.Form):
         if not is_sound or sum(size for _, size in listing) != self.cleaned_data["upload"].size:
             raise forms.ValidationError("The folder did not arrive whole. Choose it again.")
         return listing
+
+
+class CheckForm(NamedForm):
+    """The choices on the page that previews an import. The columns' roles are posted beside it."""
+
+    look_alikes = forms.BooleanField(
+        required=False, label="Only melanomas and their look-alikes, as in the audit"
+    )
+    skip_missing = forms.BooleanField(required=False, label="Leave out rows whose image is missing")
+    diagnoses = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="One a line, in the order in which readers should see them. Any other is then refused.",
+    )
+    credit = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Who collected and labelled the images, and their licence.",
+    )
 
     def clean_diagnoses(self) -> list[str]:
         return split_list(self.cleaned_data["diagnoses"])

@@ -4,7 +4,7 @@ import secrets
 import shutil
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -13,10 +13,9 @@ from django.db import transaction
 
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_record
-from studyapp.cases.layouts.detect import plan_import
-from studyapp.cases.layouts.labels import name_for, settle_labels
-from studyapp.cases.layouts.metadata import choose_metadata, tidy
-from studyapp.cases.layouts.plan import Plan, PlannedCase, group_into_cases, settle_modalities
+from studyapp.cases.layouts.draft import Draft, draft_of
+from studyapp.cases.layouts.metadata import tidy
+from studyapp.cases.layouts.plan import Choices, Plan, PlannedCase
 from studyapp.cases.models import Case, Dataset, Image
 from studyapp.cases.names import checked_name
 from studyapp.cases.sources import Source, open_source
@@ -32,15 +31,14 @@ def dataset_import(
     path: Path,
     name: str,
     user: User | None = None,
-    diagnoses: Sequence[str] = (),
-    diagnosis_column: str = "",
+    choices: Choices | None = None,
     credit: str = "",
     is_generated: bool = False,
     shown_as: str = "",
     scratch: Path | None = None,
     progress: Progress = lambda fraction, text: None,
 ) -> Dataset:
-    """`diagnoses` lists the only labels to accept. `scratch` must be on the media folder's disk."""
+    """`scratch` must be on the media folder's disk."""
     name = checked_name(name, taken=Dataset.objects.all(), kind="a data set")
     media = Path(settings.MEDIA_ROOT)
     (media / "datasets").mkdir(parents=True, exist_ok=True)
@@ -49,28 +47,27 @@ def dataset_import(
         tempfile.TemporaryDirectory(dir=scratch or media, prefix="import-") as work,
         open_source(path, scratch=Path(work), name=shown_as) as source,
     ):
-        plan = plan_import(source, truth_heading=diagnosis_column)
-        if diagnoses:
-            plan.class_names = {label: plan.class_names.get(label) or name_for(label) for label in diagnoses}
+        draft = draft_of(source, choices or Choices())
+        plan = draft.plan
         dataset = Dataset(
             name=name,
-            classes=settle_labels(plan),
-            modalities=settle_modalities(plan),
+            classes=draft.classes,
+            modalities=draft.modalities,
+            metadata_fields=[{"code": f.code, "name": f.name} for f in draft.fields.values() if f.is_offered],
             credit=" ".join(filter(None, [plan.credit, credit])),
             is_generated=is_generated,
             folder=f"datasets/{secrets.token_hex(8)}",
         )
-        cases = group_into_cases(plan)
         staged = Path(work) / "images"
         staged.mkdir()
         stored = _store(source, plan, staged, progress)
-        if plan.problems or not cases:
-            raise Refusal(f"Nothing was imported from {source.name}.", dict.fromkeys(plan.problems))
-        dataset.notes = plan.notes + _duplicates(cases, stored)
+        if plan.problems or not draft.cases:
+            raise Refusal(f"Nothing was imported from {source.name}.", plan.problems)
+        dataset.notes = plan.notes + _duplicates(draft.cases, stored)
         progress(0.97, "Saving the cases")
         try:
             staged.rename(media / dataset.folder)
-            _save(dataset, cases, stored, user)
+            _save(dataset, draft, stored, user)
         except BaseException:
             shutil.rmtree(media / dataset.folder, ignore_errors=True)
             raise
@@ -106,18 +103,11 @@ def _duplicates(cases: list[PlannedCase], stored: dict[str, Stored]) -> list[str
     return notes
 
 
-def _save(dataset: Dataset, planned: list[PlannedCase], stored: dict[str, Stored], user: User | None) -> None:
+def _save(dataset: Dataset, draft: Draft, stored: dict[str, Stored], user: User | None) -> None:
     # Everything is built first: on SQLite, readers' answers wait for as long as the transaction lasts.
-    fields = choose_metadata(planned, dataset.class_names)
-    dataset.metadata_fields = [{"code": f.code, "name": f.name} for f in fields.values() if f.is_offered]
-    dataset.notes += [
-        f"{field.name} is kept from readers, because whether it is filled in depends on the diagnosis."
-        for field in fields.values()
-        if not field.is_offered
-    ]
-    codes = {heading: field.code for heading, field in fields.items()}
+    codes = {heading: field.code for heading, field in draft.fields.items()}
     cases, images = [], []
-    for each in planned:
+    for each in draft.cases:
         case = Case(
             dataset=dataset,
             key=each.key,

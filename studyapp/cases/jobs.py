@@ -3,13 +3,16 @@ from pathlib import Path
 from typing import Any
 
 from studyapp.cases.importing import dataset_import
+from studyapp.cases.layouts.plan import Choices
 from studyapp.cases.models import Image
 from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
 
 
-def import_cases(context: JobContext, *, path: str, is_upload: bool = False, **options: Any) -> Outcome:
+def import_cases(
+    context: JobContext, *, path: str, is_upload: bool = False, choices: dict | None = None, **options: Any
+) -> Outcome:
     source = Path(path)
     for leftover in context.scratch.iterdir():  # of a killed attempt
         shutil.rmtree(leftover)
@@ -18,7 +21,12 @@ def import_cases(context: JobContext, *, path: str, is_upload: bool = False, **o
     # A cancelled job keeps its upload, so that it can be resumed; a refused one would only fail again.
     try:
         dataset = dataset_import(
-            path=source, user=context.user, scratch=context.scratch, progress=context.progress, **options
+            path=source,
+            choices=Choices(**choices or {}),
+            user=context.user,
+            scratch=context.scratch,
+            progress=context.progress,
+            **options,
         )
     except Refusal:
         if is_upload:

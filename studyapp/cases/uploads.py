@@ -15,7 +15,7 @@ from studyapp.jobs.models import Job
 from studyapp.jobs.services import job_start
 
 MAX_UPLOAD_BYTES = 50_000_000_000
-KEPT_SECONDS = 7 * 24 * 3600  # for the upload of a cancelled job that nobody resumes
+KEPT_SECONDS = 7 * 24 * 3600  # for an upload that nobody comes back to
 CHUNK = 1 << 20
 
 
@@ -28,6 +28,18 @@ def upload_import_start(
     kind: str = "import_cases",
     **options: Any,
 ) -> Job:
+    path = upload_keep(upload=upload, listing=listing)
+    return kept_import_start(path=path, name=name, user=user, kind=kind, shown_as=upload.name, **options)
+
+
+def kept_import_start(
+    *, path: Path, name: str, user: User, kind: str = "import_cases", **options: Any
+) -> Job:
+    params = {"path": str(path), "is_upload": True, "name": name, **options}
+    return job_start(kind=kind, title=f"Import {name}", params=params, user=user)
+
+
+def upload_keep(*, upload: UploadedFile, listing: list[tuple[str, int]]) -> Path:
     """`upload` is a zip or, with a `listing` of paths and sizes, a folder's files one after the other."""
     folder = Path(settings.MEDIA_ROOT) / "uploads"
     folder.mkdir(parents=True, exist_ok=True)
@@ -44,8 +56,7 @@ def upload_import_start(
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    params = {"path": str(path), "is_upload": True, "name": name, "shown_as": upload.name, **options}
-    return job_start(kind=kind, title=f"Import {name}", params=params, user=user)
+    return path
 
 
 def _pack(upload: UploadedFile, listing: list[tuple[str, int]], path: Path) -> None:

@@ -1,11 +1,12 @@
 from django.urls import path
 
-from studyapp.cases.views import cases, datasets
+from studyapp.cases.views import cases, datasets, imports
 
 app_name = "cases"
 urlpatterns = [
-    path("import/", datasets.import_page, name="import"),
-    path("import/name/", datasets.name_check, name="name_check"),
+    path("import/", imports.import_page, name="import"),
+    path("import/name/", imports.name_check, name="name_check"),
+    path("import/check/<slug:token>/", imports.check_page, name="check"),
     path("<int:pk>/", datasets.dataset_page, name="dataset"),
     path("<int:pk>/delete/", datasets.delete_page, name="delete"),
     path("<int:pk>/probabilities/", datasets.probabilities_page, name="probabilities"),

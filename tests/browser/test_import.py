@@ -14,6 +14,8 @@ def test_a_coordinator_imports_a_folder_and_excludes_a_case(coordinator_page, li
     page.get_by_role("link", name="Import cases").click()
     page.get_by_label("Choose the folder").set_input_files(folder)
     expect(page.get_by_label("Name of the data set")).to_have_value("Spring clinic")
+    page.get_by_role("button", name="Upload").click()
+    page.get_by_label("Column site holds").select_option("Keep from readers")
     page.get_by_role("button", name="Import").click()
     page.get_by_role("link", name="Open the data set").click()
     page.get_by_role("link", name="Open the gallery").first.click()
@@ -26,6 +28,7 @@ def test_a_coordinator_imports_a_folder_and_excludes_a_case(coordinator_page, li
     page.get_by_role("button", name="Exclude this case").click()
     expect(page.get_by_text("Excluded as unfit: Out of focus")).to_be_visible()
     assert Case.objects.get(truth="Melanoma").excluded_reason == "Out of focus"
+    assert list(Dataset.objects.get().metadata_names) == ["age", "sex", "skin_type"]
 
 
 def test_a_taken_name_and_a_broken_zip_are_explained(coordinator_page, live_server, dataset, tmp_path):
@@ -37,9 +40,10 @@ def test_a_taken_name_and_a_broken_zip_are_explained(coordinator_page, live_serv
         shutil.make_archive(tmp_path / "bad", "zip", tmp_path / "bad")
     )
     page.get_by_label("Name of the data set").fill(dataset.name)
-    page.get_by_role("button", name="Import").click()
+    page.get_by_role("button", name="Upload").click()
     expect(page.get_by_role("alert")).to_contain_text("already a data set")
     page.get_by_label("Name of the data set").fill("Another")
+    page.get_by_role("button", name="Upload").click()
     page.get_by_role("button", name="Import").click()
     expect(page.get_by_text("melanoma/7.jpg is damaged")).to_be_visible()
     assert Dataset.objects.count() == 1

@@ -1,7 +1,8 @@
 """Which column of a table of cases holds what."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 
 from studyapp.cases.sources import Source, is_image_name
 from studyapp.cases.tables import Table, is_missing, key
@@ -27,6 +28,22 @@ HEADINGS = (
     *(*IMAGE_HEADINGS, *CASE_HEADINGS, *LESION_HEADINGS, "id"),
     *(*PATIENT_HEADINGS, *TRUTH_HEADINGS, *MODALITY_HEADINGS),
 )
+# What a user may say that a column holds.
+ROLES = {
+    "image": "Image files",
+    "diagnosis": "True diagnosis",
+    "case": "Case id",
+    "lesion": "Lesion id (may have several images)",
+    "patient": "Patient id",
+    "modality": "Kind of image",
+    "age": "Age",
+    "sex": "Sex",
+    "site": "Site",
+    "skin_type": "Fitzpatrick skin type",
+    "other": "Other metadata",
+    "withheld": "Keep from readers",
+}
+ID_ROLES = ("case", "lesion", "patient", "modality")
 NOT_A_PHOTO = re.compile("mask|segmentation|thumbnail|url")
 
 
@@ -51,12 +68,15 @@ class Columns:
         return [heading for heading in (*self.images, self.case, self.lesion, self.patient) if heading]
 
     @property
-    def used(self) -> set[str | None]:
-        return {*self.ids, self.modality, self.truth, *self.one_hot}
+    def roles(self) -> dict[str, str]:
+        """By heading. A column of images may be the case id too."""
+        roles = {heading: role for role in ID_ROLES if (heading := getattr(self, role))}
+        roles |= dict.fromkeys([self.truth] if self.truth else self.one_hot, "diagnosis")
+        return roles | dict.fromkeys(self.images, "image")
 
 
-def guess_columns(table: Table, source: Source, *, truth_heading: str = "") -> Columns:
-    truth = table.find(truth_heading) if truth_heading else table.find(*TRUTH_HEADINGS)
+def guess_columns(table: Table, source: Source) -> Columns:
+    truth = table.find(*TRUTH_HEADINGS)
     lesion = table.find(*LESION_HEADINGS)
     return Columns(
         images=_image_columns(table, source),
@@ -65,7 +85,27 @@ def guess_columns(table: Table, source: Source, *, truth_heading: str = "") -> C
         patient=table.find(*PATIENT_HEADINGS),
         modality=table.find(*MODALITY_HEADINGS),
         truth=truth,
-        one_hot=() if truth or truth_heading else _one_hot_columns(table),
+        one_hot=() if truth else _one_hot_columns(table),
+    )
+
+
+def with_roles(guessed: Columns, table: Table, roles: Mapping[str, str]) -> Columns:
+    """A stated role replaces the guess, both for that role and for that column."""
+    stated = {heading: role for name, role in roles.items() if (heading := table.find(name))}
+    changed = {heading for heading, role in stated.items() if role != guessed.roles.get(heading)}
+
+    def having(role: str, *guesses: str | None) -> tuple[str, ...]:
+        chosen = tuple(heading for heading in table.columns if stated.get(heading) == role)
+        return chosen or tuple(heading for heading in guesses if heading and heading not in changed)
+
+    truths = having("diagnosis", guessed.truth, *guessed.one_hot)
+    ids = {role: next(iter(having(role, getattr(guessed, role))), None) for role in ID_ROLES}
+    return replace(
+        guessed,
+        images=having("image", *guessed.images),
+        truth=truths[0] if len(truths) == 1 else None,
+        one_hot=truths if len(truths) > 1 else (),
+        **ids,  # type: ignore[arg-type]
     )
 
 
@@ -100,8 +140,10 @@ def _image_columns(table: Table, source: Source) -> tuple[str, ...]:
 def _one_hot_columns(table: Table) -> tuple[str, ...]:
     """As in the ISIC challenges: an id, then a column of 0 and 1 for each diagnosis."""
     classes = [heading for heading in table.columns if key(heading) not in map(key, HEADINGS)]
-    cells = [cell for heading in classes for cell in table.cells(heading)]
-    binary = sum(bool(re.fullmatch(r"[01]([.,]0*)?", cell)) for cell in cells)
-    if sum(diagnosis_name(heading) is not None for heading in classes) >= 2 and binary > 0.8 * len(cells):
-        return tuple(classes)
-    return ()
+    are_diagnoses = sum(diagnosis_name(heading) is not None for heading in classes) >= 2
+    return tuple(classes) if are_diagnoses and are_mostly_marks(table, classes) else ()
+
+
+def are_mostly_marks(table: Table, headings: Iterable[str]) -> bool:
+    cells = [cell for heading in headings for cell in table.cells(heading)]
+    return sum(bool(re.fullmatch(r"[01]([.,]0*)?", cell)) for cell in cells) > 0.8 * len(cells)

@@ -11,6 +11,9 @@ from studyapp.cases.vocabulary import known_modality
 SAYS_NOTHING = {"train", "training", "val", "valid", "validation", "test", "testing", "images", "photos"}
 NOT_PHOTOS = {"mask", "masks", "segmentation", "segmentations", "thumbnails"}
 UNLABELLED = {"unlabelled": "No diagnosis"}
+UNLABELLED_NOTE = (
+    "No table or folder gives a diagnosis, so these images cannot serve for training or a study."
+)
 
 
 def plan_from_folders(images: list[str]) -> Plan:
@@ -33,9 +36,7 @@ def plan_from_folders(images: list[str]) -> Plan:
     is_labelled = any(telling for _, _, telling, _ in places.values())
     if not is_labelled:
         plan.class_names = UNLABELLED
-        plan.notes.append(
-            "No table or folder names give a diagnosis, so these images cannot serve for training or a study."
-        )
+        plan.notes.append(UNLABELLED_NOTE)
     stems = Counter(stem.casefold() for _, stem in {place[:2] for place in places.values()})
     twins = Counter((path.casefold(), modality) for path, _, _, modality in places.values())
     for image, (path, stem, telling, modality) in places.items():

@@ -2,20 +2,15 @@
 
 import contextlib
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from studyapp.cases.layouts.columns import Columns
 from studyapp.cases.layouts.metadata import cell_value
-from studyapp.cases.layouts.plan import Entry, Plan, Value
+from studyapp.cases.layouts.plan import Choices, Entry, Plan, Sheet, Value
 from studyapp.cases.sources import Source, UnreadableFile, base_name, without_suffix
-from studyapp.cases.tables import Table, is_missing
+from studyapp.cases.tables import Table, is_missing, key
 from studyapp.cases.vocabulary import known_modality
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    table: Table
-    columns: Columns
 
 
 @dataclass(kw_only=True)
@@ -30,12 +25,13 @@ class Row:
     fields: dict[str, Value] = field(default_factory=dict)
 
 
-def add_entries(plan: Plan, source: Source, main: Sheet, sides: list[Sheet], *, modality: str = "") -> None:
-    columns = main.columns
+def add_entries(plan: Plan, source: Source, main: Sheet, sides: list[Sheet], choices: Choices) -> None:
+    columns, modality = main.columns, plan.published.modality if plan.published else ""
     rows = _rows(plan, main)
     for side in sides:
         _join(plan, main, rows, side)
     finder = _Finder(source, main)
+    rows = _wanted(plan, main, rows, finder, choices)
     # PAD-UFES-20, like many clinics, numbers lesions within each patient.
     owners = defaultdict(set)
     for row in rows:
@@ -67,6 +63,30 @@ def add_entries(plan: Plan, source: Source, main: Sheet, sides: list[Sheet], *, 
             plan.entries.append(entry)
 
 
+def _wanted(plan: Plan, main: Sheet, rows: list[Row], finder: "_Finder", choices: Choices) -> list[Row]:
+    """Whatever is left out is counted in a note."""
+
+    def keeping(test: Callable[[Row], object], reason: str) -> list[Row]:
+        kept = list(filter(test, rows))
+        if len(kept) < len(rows):
+            plan.notes.append(f"Left out {len(rows) - len(kept):,} rows of {main.table.name} {reason}.")
+        return kept
+
+    def has_its_images(row: Row) -> bool:
+        return all(finder.matches[cell] for h in main.columns.images if (cell := _id(row.cells, h)))
+
+    published = plan.published
+    if published and published.is_archive and main.columns.has_truth:
+        rows = keeping(lambda row: not is_missing(row.label), "that have no diagnosis")
+    if choices.look_alikes and published and (class_of := published.look_alike_filter):
+        for row in rows:
+            cells = {key(heading): cell for heading, cell in row.cells.items()}
+            row.fields["published diagnosis"] = row.label
+            row.label = class_of(row.label, cells) or ""
+        rows = keeping(lambda row: row.label, "that are not among the audit's melanomas and look-alikes")
+    return keeping(has_its_images, "whose image is missing") if choices.skip_missing else rows
+
+
 def shared_id(main: Sheet, side: Sheet) -> tuple[str, str] | None:
     """The finest id that both tables have: its heading in each."""
     for heading in main.columns.ids:
@@ -88,7 +108,7 @@ def _rows(plan: Plan, sheet: Sheet) -> list[Row]:
     values = {
         heading: {cell: cell_value(table, cell) for cell in set(table.cells(heading))}
         for heading in table.columns
-        if heading not in columns.used
+        if heading not in columns.roles
     }
     rows = []
     for number, cells in table.records():
@@ -164,7 +184,7 @@ class _Finder:
         if len(files) > 1:
             files = [file for file in files if file.startswith(f"{self.beside_table}/")] or files
             # Published ids are unique, so these are copies of one image: all are taken at one size.
-            if plan.credit or self._are_identical(files):
+            if plan.published or self._are_identical(files):
                 files = [max(files, key=lambda file: self.named_in[_folder(file)])]
         if len(files) == 1:
             return files[0]

@@ -9,7 +9,7 @@ from studyapp.cases.tables import is_missing, is_spreadsheet_error
 from studyapp.cases.vocabulary import diagnosis_name, readable
 
 NOT_A_DIAGNOSIS = {"?", "unknown", "unk", "none", "tbd", "pending"}
-ADVICE = "If it is meant, list all the diagnoses when you import (--diagnoses)."
+ADVICE = "If it is meant, list all the diagnoses (on the command line, --diagnoses)."
 
 
 def name_for(label: str) -> str:

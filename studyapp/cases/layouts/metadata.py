@@ -66,10 +66,16 @@ class Field:
     is_offered: bool  # a standard field that readers may not see is still kept, for subgroup analyses
 
 
-def choose_metadata(cases: list[PlannedCase], class_names: dict[str, str]) -> dict[str, Field]:
+def choose_metadata(
+    cases: list[PlannedCase], class_names: dict[str, str], roles: dict[str, str]
+) -> dict[str, Field]:
     """By heading, the columns that become a case's metadata. The rest are withheld."""
-    headings = dict.fromkeys(heading for case in cases for heading in case.fields)
+    stated = {key(heading): role for heading, role in roles.items()}
+    found = dict.fromkeys(heading for case in cases for heading in case.fields)
+    headings = [heading for heading in found if stated.get(key(heading)) != "withheld"]
     standard = {STANDARD_CODES[key(h)]: h for h in reversed(headings) if key(h) in STANDARD_CODES}
+    standard = {code: h for code, h in standard.items() if stated.get(key(h), "other") not in STANDARD}
+    standard |= {stated[key(h)]: h for h in headings if stated.get(key(h)) in STANDARD}
     chosen = {
         standard[code]: Field(code, name, is_offered=not _gaps_tell(standard[code], cases))
         for code, (name, _) in STANDARD.items()

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from studyapp.cases.layouts.columns import Columns
+from studyapp.cases.layouts.published import Published
+from studyapp.cases.tables import Table
 from studyapp.cases.vocabulary import MODALITIES, code_for, known_modality, readable
 
 MAX_ID_LENGTH = 200
@@ -23,8 +26,27 @@ class Entry:
     fields: dict[str, Value] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    """What a user may say about an import. All of it is optional."""
+
+    roles: dict[str, str] = field(default_factory=dict)  # by heading, from columns.ROLES
+    diagnoses: list[str] = field(default_factory=list)  # the only labels to accept, in this order
+    look_alikes: bool = False  # the audit's subset of a published data set
+    skip_missing: bool = False  # leave out rows whose image is absent, instead of refusing
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    table: Table
+    columns: Columns
+
+
 @dataclass(kw_only=True)
 class Plan:
+    sheets: list[Sheet] = field(default_factory=list)
+    published: Published | None = None
+    roles: dict[str, str] = field(default_factory=dict)  # stated by the user or known of the data set
     entries: list[Entry] = field(default_factory=list)
     class_names: dict[str, str] = field(default_factory=dict)  # when set, no other label is accepted
     labels_are_typed: bool = True  # a cell may hold a slip; a folder's name is meant

@@ -2,57 +2,24 @@
 
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Q
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from studyapp.accounts.services import audit_trail
 from studyapp.accounts.views import current_user
 from studyapp.cases import services
 from studyapp.cases.aids import prediction_set_import
-from studyapp.cases.forms import ImportForm, ProbabilitiesForm
+from studyapp.cases.forms import ProbabilitiesForm
 from studyapp.cases.gallery import gallery_page
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.tables import MAX_BYTES
-from studyapp.cases.uploads import MAX_UPLOAD_BYTES, upload_import_start
 from studyapp.common.errors import Refusal
 from studyapp.common.pages import admin_page, refusals_as_messages
 
 
 def visible_dataset(request: HttpRequest, pk: int) -> Dataset:
     return get_object_or_404(Dataset.objects.visible_to(request.user), pk=pk)
-
-
-@staff_member_required
-def import_page(request: HttpRequest) -> HttpResponse:
-    """The page's script posts the form, so that it can send a folder and show how far it has come."""
-    user = current_user(request)
-    if not user.is_creator:
-        raise PermissionDenied
-    if request.method != "POST":
-        return admin_page(
-            request,
-            "cases/import.html",
-            "Import cases",
-            form=ImportForm(label_suffix=""),
-            limit=MAX_UPLOAD_BYTES,
-        )
-    form = ImportForm(request.POST, request.FILES)
-    if not form.is_valid():
-        return JsonResponse(
-            {"problems": [text for texts in form.errors.values() for text in texts]}, status=400
-        )
-    job = upload_import_start(user=user, **form.cleaned_data)
-    return JsonResponse({"next": job.get_absolute_url()})
-
-
-@staff_member_required
-def name_check(request: HttpRequest) -> HttpResponse:
-    """Asked before a long upload, which a name that is taken would waste."""
-    if not current_user(request).is_creator:
-        raise PermissionDenied
-    return JsonResponse({"problems": list(ImportForm(request.GET).errors.get("name", []))})
 
 
 @staff_member_required

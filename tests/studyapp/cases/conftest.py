@@ -1,12 +1,14 @@
 import io
 import itertools
 import zipfile
+from dataclasses import fields
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from studyapp.cases.importing import dataset_import
+from studyapp.cases.layouts.plan import Choices
 from studyapp.common.errors import Refusal
 
 
@@ -43,7 +45,10 @@ class Files:
         return self.folder({"cases.csv": table, **dict.fromkeys(names), **more})
 
     def imported(self, path, **options):
-        return dataset_import(path=path, name=f"Set {next(self.numbers)}", **options)
+        chosen = {field.name: options.pop(field.name) for field in fields(Choices) if field.name in options}
+        return dataset_import(
+            path=path, name=f"Set {next(self.numbers)}", choices=Choices(**chosen), **options
+        )
 
     def refusal(self, path, **options):
         with pytest.raises(Refusal) as caught:

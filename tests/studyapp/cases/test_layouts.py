@@ -92,7 +92,7 @@ def test_truth_and_metadata_in_separate_tables(files):
 def test_the_diagnosis_column_can_be_named(files):
     folder = files.with_table("image,Befund\na.jpg,nv\nb.jpg,mel")
     assert "Its headings are: image, Befund" in str(files.refusal(folder))
-    assert list(files.imported(folder, diagnosis_column="befund").class_names) == ["mel", "nv"]
+    assert list(files.imported(folder, roles={"befund": "diagnosis"}).class_names) == ["mel", "nv"]
 
 
 @pytest.mark.parametrize("make", ["folder", "zip"])
@@ -222,3 +222,25 @@ def test_one_name_in_two_formats_is_two_cases(files, table):
 def test_a_photo_in_an_unknown_format_is_not_dropped_in_silence(files):
     dataset = files.imported(files.folder({"nv/a.jpg": None, "mel/b.jpg": None, "mel/c.CR2": b"raw"}))
     assert "mel/c.CR2" in dataset.notes[0]
+
+
+def test_a_table_without_diagnoses_beside_folders_that_name_them(files):
+    table = {"t.csv": "image,patient\na.jpg,p\nb.jpg,p"}
+    dataset = files.imported(files.folder({"melanoma/a.jpg": None, "nevus/b.jpg": None, **table}))
+    assert sorted(dataset.cases.values_list("truth", "patient")) == [("melanoma", "p"), ("nevus", "p")]
+    by_clinic = files.folder({"north/a.jpg": None, "south/b.jpg": None, **table})
+    assert len(files.refusal(by_clinic).problems) == 1
+
+
+@pytest.mark.parametrize(
+    ("choices", "cause"),
+    [
+        ({"roles": {"Befund": "diagnosis"}}, 'No table has a column headed "Befund"'),
+        ({"roles": {"dx": "truth"}}, 'cannot be "truth"'),
+        ({"roles": {"x": "patient", "y": "patient"}}, 'only one column can be "Patient id"'),
+        ({"roles": {"dx": "diagnosis", "y": "diagnosis"}}, "only one of dx, y can be the true diagnosis"),
+        ({"look_alikes": True}, "only for ISIC 2019, Fitzpatrick17k, DDI"),
+    ],
+)
+def test_choices_that_do_not_fit_are_refused(files, choices, cause):
+    assert cause in str(files.refusal(files.with_table("image,dx,x,y\na.jpg,nv,1,2"), **choices))

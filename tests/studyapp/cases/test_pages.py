@@ -95,30 +95,49 @@ def test_excluding_needs_a_reason_and_can_be_undone(client, owner, small_set):
 
 
 @pytest.fixture
-def upload(client, owner, django_capture_on_commit_callbacks):
+def upload(client, owner):
     def post(data, listing=None):
         form = {"name": "Uploaded", "upload": SimpleUploadedFile("mine", data)}
         if listing:
             form["listing"] = SimpleUploadedFile("listing.json", json.dumps(listing).encode())
-        with django_capture_on_commit_callbacks(execute=True):
-            return client.post(reverse("cases:import"), form)
+        return client.post(reverse("cases:import"), form).json()
 
     return post
 
 
-def test_an_uploaded_zip_becomes_the_uploaders_data_set(upload, files, owner, settings):
-    reply = upload(files.zip({"mel/a.jpg": None, "nv/b.jpg": None}).read_bytes())
-    dataset = Dataset.objects.visible_to(owner).get(name="Uploaded")
-    assert reply.json() == {"next": Job.objects.get().get_absolute_url()}
-    assert (Job.objects.get().result_url, dataset.cases.count()) == (dataset.get_absolute_url(), 2)
+def test_unfamiliar_columns_are_mapped_before_the_import(
+    client, upload, files, owner, settings, django_capture_on_commit_callbacks
+):
+    table = "Foto;Befund;Fall;Person;Alter;Geschlecht;Verdacht\na;mel;1;X;60;w;ja\nb;nv;2;X;61;w;nein"
+    address = upload(files.zip({"t.csv": table, "a.jpg": None, "b.jpg": None}).read_bytes())["next"]
+    refused = client.post(address, {"name": "Uploaded", "import": ""})
+    assert "no column that names the image files" in refused.text
+    assert [column["heading"] for column in refused.context["columns"]] == table.split()[0].split(";")
+    assert not Job.objects.exists()
+
+    roles = ["image", "diagnosis", "case", "patient", "age", "sex", "withheld"]
+    form = {f"role:{c['heading']}": role for c, role in zip(refused.context["columns"], roles, strict=True)}
+    assert "2 cases of 1 patient" in client.post(address, {"name": "Uploaded", **form}).text
+    with django_capture_on_commit_callbacks(execute=True):
+        client.post(address, {"name": "Uploaded", "import": "", **form})
+    case = Dataset.objects.visible_to(owner).get(name="Uploaded").cases.get(key="1")
+    assert (case.truth, case.patient, case.metadata) == ("mel", "X", {"age": 60, "sex": "female"})
     assert list((Path(settings.MEDIA_ROOT) / "uploads").iterdir()) == []
 
 
-def test_an_uploaded_folder_meets_the_checks_of_a_zip(upload, files, settings):
+def test_an_upload_is_its_uploaders_alone(client, upload, files):
+    address = upload(files.zip({"mel/a.jpg": None, "nv/b.jpg": None}).read_bytes())["next"]
+    assert client.get(address).status_code == 200
+    client.force_login(user_create(email="colleague@example.org", can_create=True))
+    assert client.get(address).status_code == 404
+
+
+def test_an_uploaded_folder_meets_the_checks_of_a_zip(client, upload, files, settings):
     photo = files.photo()
-    assert upload(photo, [["mel/a.jpg", len(photo) + 1]]).status_code == 400
-    upload(photo, [["../a.jpg", len(photo)]])
-    assert "../a.jpg points outside" in Job.objects.get().message
+    assert "did not arrive whole" in upload(photo, [["mel/a.jpg", len(photo) + 1]])["problems"][0]
+    address = upload(photo, [["../a.jpg", len(photo)]])["next"]
+    assert "../a.jpg points outside" in client.get(address).text
+    client.post(address, {"discard": ""})
     assert list((Path(settings.MEDIA_ROOT) / "uploads").iterdir()) == []
 
 
