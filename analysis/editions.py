@@ -99,6 +99,8 @@ def _modified(path: Path) -> float:
 
 
 @functools.cache
-def _code_version() -> float:
-    """So that an upgrade never shows results that the old code made."""
-    return max(path.stat().st_mtime for path in Path(__file__).parent.rglob("*.py"))
+def _code_version() -> str:
+    """So that an upgrade never shows results that the old code made. The same on every machine of a release."""
+    here = Path(__file__).parent
+    sources = [*sorted(here.rglob("*.py")), here.parent / "studyapp" / "reading" / "frames.py"]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()

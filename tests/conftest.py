@@ -53,3 +53,7 @@ def draft(dataset, coordinator):
 @pytest.fixture
 def study(draft):
     return launched(draft)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--pretrained", action="store_true", help="train the whole-study test's model as a user would")

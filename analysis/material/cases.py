@@ -1,7 +1,7 @@
 """A data set's cases and prediction sets."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -80,10 +80,11 @@ def cases_of(dataset: Dataset, cases: QuerySet[Case], *, shown: Sequence[str] | 
     """With `shown`, only the images that readers see are counted: the first of each of those kinds."""
     rows = list(cases.order_by("key").values_list("key", "truth", "patient", "metadata"))
     frame = pd.DataFrame(rows, columns=["key", "truth", "patient", "metadata"]).set_index("key")
-    images = Image.objects.filter(case__in=cases)
-    if shown is not None:
-        images = images.filter(rank=0, modality__in=shown)
-    counts = images.values_list("modality", "case__key").annotate(Count("pk"))
+    counts: Iterable[tuple[str, str, int]]
+    if shown is None:
+        counts = Image.objects.filter(case__in=cases).values_list("modality", "case__key").annotate(Count("pk"))
+    else:  # Launch made sure that each case had them, even if they have been deleted since.
+        counts = [(modality, key, 1) for modality in shown for key in frame.index]
     by_modality: dict[str, dict[str, int]] = {code: {} for code in dataset.modality_names}
     for modality, key, count in counts:
         by_modality[modality][key] = count

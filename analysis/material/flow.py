@@ -1,6 +1,5 @@
 """Who and what went into a study's analysis, what was left out, and what changed after launch."""
 
-import re
 from collections import Counter
 from typing import Any
 
@@ -8,12 +7,12 @@ import pandas as pd
 from django.db.models import Q
 
 from analysis.stats.tables import Table
+from studyapp.accounts.anonymity import stand_ins_for, without_names
 from studyapp.accounts.services import audit_trail
 from studyapp.reading.models import Enrolment
 from studyapp.studies.models import Read, Study
 
 MILESTONES = ("Launched", "Paused", "Resumed", "Uncovered", "Closed", "Amendment")
-REASON = " Reason: "
 
 Readers = list[dict[str, Any]]
 
@@ -35,6 +34,7 @@ def _flow(study: Study, every: pd.DataFrame, readers: Readers) -> Table:
         "Readers": {
             "Seats in the design": study.seats.count(),
             "Invited": len(readers),
+            **({"Declined": statuses[Enrolment.Status.DECLINED]} if study.consent_text else {}),
             "Started": sum(row["started"] for row in readers),
             "Withdrew": statuses[Enrolment.Status.WITHDREW],
             "Replaced": statuses[Enrolment.Status.REPLACED],
@@ -90,7 +90,7 @@ def history_table(work: Any, people: Any, milestones: tuple[str, ...]) -> Table:
     wanted = Q(*(("text__startswith", word) for word in milestones), _connector=Q.OR)
     stand_ins = _stand_ins(work, people)
     rows = [
-        (f"{at:%Y-%m-%d}", _without_names(text, stand_ins))
+        (f"{at:%Y-%m-%d}", without_names(text, stand_ins))
         for at, text in audit_trail(work).filter(wanted).order_by("pk").values_list("at", "text")
     ]
     return Table(
@@ -103,18 +103,4 @@ def _stand_ins(work: Any, taking_part: Any) -> dict[str, str]:
     readers = taking_part.filter(is_simulated=False)
     people = [(f"{first} {last}", email, "a team member") for first, last, email in team]
     people += readers.values_list("participant__name", "participant__email", "pseudonym")
-    return {
-        word: stand_in
-        for name, email, stand_in in people
-        for word in [email, name.strip(), *name.split()]
-        if len(word) > 2
-    }
-
-
-def _without_names(text: str, stand_ins: dict[str, str]) -> str:
-    """An amendment's reason is typed by hand, and may well say who fell ill."""
-    event, separator, reason = text.partition(REASON)
-    if stand_ins:
-        names = "|".join(map(re.escape, sorted(stand_ins, key=len, reverse=True)))
-        reason = re.sub(rf"(?<!\w)(?:{names})(?!\w)", lambda match: f"[{stand_ins[match[0]]}]", reason)
-    return event + separator + reason
+    return stand_ins_for(people)

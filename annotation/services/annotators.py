@@ -87,5 +87,5 @@ def annotator_withdraw(annotator: Annotator, *, keep_labels: bool, reason: str, 
 
 @transaction.atomic
 def annotator_erase(annotator: Annotator, *, user: User | None) -> None:
-    participant_erase(annotator.participant)
+    participant_erase(annotator.participant, work=annotator.audit, pseudonym=annotator.pseudonym)
     audit_record(annotator.audit, user, f"Erased the name and e-mail address of {annotator}.")

@@ -10,7 +10,6 @@ const { terms, ownWords, directions, setSize, maxMarks } = JSON.parse(byId("setu
 const form = byId("answer");
 
 let read;
-let slipped = 0;
 
 const tell = (text) => (byId("note").textContent = text);
 const shell = new Shell({ show, count, press, submit, tell }, { linked: true });
@@ -41,7 +40,6 @@ function show(shown, { panes }) {
   finder.reset(read.own_words_only, draft.typed);
   form.classList.toggle("rejected", isRejected());
   flicker.reset(panes);
-  showSlip();
 }
 
 function values() {
@@ -81,12 +79,6 @@ function submit() {
   }
 }
 
-function showSlip() {
-  const last = shell.queue.answered;
-  byId("slip").disabled = !last || slipped === last;
-  byId("slip").firstChild.textContent = last && slipped === last ? "Marked as a slip" : "My last answer was a slip";
-}
-
 function press(key) {
   const typed = { t: finder.input, c: form.elements.comment }[key];
   const clicked = { f: byId("flicker"), s: byId("swap"), u: byId("slip") }[key] ?? [...form.elements.verdict].find((input) => input.dataset.key === key);
@@ -99,11 +91,6 @@ form.oninput = changed;
 form.onsubmit = (event) => {
   event.preventDefault();
   submit();
-};
-byId("slip").onclick = () => {
-  slipped = shell.queue.answered;
-  shell.queue.send("slips", { position: slipped });
-  showSlip();
 };
 
 shell.start();

@@ -1,4 +1,5 @@
 const TIMEOUT_MS = 20000;
+const IMAGE_TIMEOUT_MS = 90000;
 
 /** The server said no. Any other failure is the network's, and worth another try. */
 export class Refused extends Error {
@@ -21,7 +22,7 @@ export async function call(url, body) {
 
 /** @returns {Promise<HTMLImageElement>} Decoded, so that showing it takes one frame. */
 export async function loadImage(url) {
-  const response = await fetch(url);
+  const response = await fetch(url, { signal: AbortSignal.timeout(IMAGE_TIMEOUT_MS) });
   if (!response.ok) throw new Error(`The server answered ${response.status}.`);
   const image = new Image();
   image.src = URL.createObjectURL(await response.blob());

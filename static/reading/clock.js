@@ -13,8 +13,8 @@ export class Clock {
   /** Call as the item goes into the page. Counting begins with the frame that paints it. */
   show(position) {
     this.hide();
-    const saved = this.store.get("clock");
-    this.banked = saved?.position === position ? saved.elapsed : 0;
+    if (position !== this.position) this.banked = 0;
+    for (const name of this.store.names("clock:")) if (Number(name.slice(6)) < position) this.store.remove(name);
     this.position = position;
     this.showing = true;
     this.#runOncePainted();
@@ -26,13 +26,15 @@ export class Clock {
   }
 
   get elapsed() {
-    return this.banked + (this.since === null ? 0 : performance.now() - this.since);
+    return this.since === null ? Math.max(this.banked, this.#saved) : this.banked + performance.now() - this.since;
   }
 
   #runOncePainted() {
     const turn = ++this.turn;
     afterPaint(() => {
-      if (turn === this.turn && this.showing && !document.hidden) this.since ??= performance.now();
+      if (turn !== this.turn || !this.showing || document.hidden || this.since !== null) return;
+      this.banked = Math.max(this.banked, this.#saved); // It may have been on screen in another tab.
+      this.since = performance.now();
     });
   }
 
@@ -44,7 +46,11 @@ export class Clock {
   }
 
   #save() {
-    this.store.set("clock", { position: this.position, elapsed: this.elapsed });
+    this.store.set(`clock:${this.position}`, Math.max(this.elapsed, this.#saved));
+  }
+
+  get #saved() {
+    return this.store.get(`clock:${this.position}`) ?? 0;
   }
 }
 

@@ -55,7 +55,8 @@ export class Queue {
   }
 
   refresh() {
-    this.stale = true;
+    // A preview's server remembers nothing, so asking again would go back to the start.
+    this.stale = !(this.state && this.outbox.store.isPreview);
     this.#sync();
   }
 

@@ -11,7 +11,6 @@ const DOUBLE_PRESS_MS = 400;
 let read;
 let countdown;
 let afterFeedback = null;
-let slipped = 0;
 
 const tell = (text) => (byId("note").textContent = text);
 const shell = new Shell({ show, count, press, submit, tell });
@@ -34,7 +33,6 @@ function show(shown, item) {
   byId("context").replaceChildren(...contextOf(read));
   byId("submit").firstChild.textContent = "Submit";
   byId("heat").hidden = !read.images.some((image) => image.overlay);
-  showSlip();
   limitViewing(item.askedAt);
 }
 
@@ -43,6 +41,8 @@ function limitViewing(askedAt) {
   byId("countdown").textContent = "";
   if (!read.time_limit) return;
   const limited = read;
+  const arrivedInTime = read.seconds_left === read.time_limit || askedAt + read.seconds_left * 1000 > performance.now();
+  if (arrivedInTime) shell.store.set("seen", read.position);
   const tick = (deadline) => {
     if (read !== limited) return;
     const left = deadline - performance.now();
@@ -61,7 +61,8 @@ function submit() {
   const missing = form.check();
   tell(missing);
   if (missing) return;
-  const [values, milliseconds] = [form.values, shell.clock.elapsed];
+  const unseen = Boolean(read.time_limit) && shell.store.get("seen") !== read.position;
+  const [values, milliseconds] = [{ ...form.values, unseen }, shell.clock.elapsed];
   const send = () => {
     shell.store.remove("draft");
     shell.answer(values, milliseconds);
@@ -72,12 +73,6 @@ function submit() {
   byId("context").append(feedback(read.feedback, form.diagnosisName));
   byId("context").lastChild.scrollIntoView({ block: "nearest" });
   byId("submit").firstChild.textContent = read.number < read.out_of ? "Next" : "Start the study";
-}
-
-function showSlip() {
-  const last = shell.queue.answered;
-  byId("slip").disabled = !last || slipped === last;
-  byId("slip").firstChild.textContent = last && slipped === last ? "Marked as a slip" : "My last answer was a slip";
 }
 
 function press(key) {
@@ -94,11 +89,6 @@ function showHeat() {
 byId("answer").onsubmit = (event) => {
   event.preventDefault();
   submit();
-};
-byId("slip").onclick = () => {
-  slipped = shell.queue.answered;
-  shell.queue.send("slips", { position: slipped });
-  showSlip();
 };
 byId("heat-toggle").onclick = ({ currentTarget: button }) => {
   button.ariaPressed = String(button.ariaPressed !== "true");

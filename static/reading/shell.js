@@ -82,6 +82,7 @@ export class Shell {
     byId("progress").value = (item.read.number - 1) / item.read.out_of;
     if (!this.paused) this.#reveal();
     this.viewer.show(item.panes);
+    this.#showSlip();
     this.task.show(item.read, item);
     byId("panel").scrollTop = 0;
   }
@@ -105,13 +106,15 @@ export class Shell {
       byId("progress").value = 1;
       byId("count").textContent = "";
     }
-    if (status === "washout" || status === "paused") {
+    if (status !== "waiting") {
       // The next case must wait for the reader, not appear in a tab that was left open.
       this.queue.active = this.paused = false;
       sessionStorage.removeItem(this.resumeKey);
     }
     this.#sheet(title, text);
     byId("rest").dataset.status = status;
+    byId("last-slip").hidden = !["finished", "washout"].includes(status);
+    this.#showSlip();
   }
 
   #sheet(title, text, button = "") {
@@ -120,11 +123,27 @@ export class Shell {
     byId("work").hidden = byId("pause").disabled = true;
     byId("rest").hidden = false;
     byId("rest").dataset.status = "";
+    byId("last-slip").hidden = true;
     byId("rest-title").textContent = title;
     byId("rest-text").textContent = text;
     byId("go").textContent = button;
     byId("go").hidden = byId("briefing").hidden = byId("keys").hidden = !button;
     if (isNew && title) byId("rest-title").focus();
+  }
+
+  #showSlip() {
+    const last = this.queue.answered;
+    const isMarked = last > 0 && this.store.get("slip") === last;
+    for (const button of [byId("slip"), byId("last-slip")]) {
+      button.disabled = !last || isMarked;
+      button.firstChild.textContent = isMarked ? "Marked as a slip" : "My last answer was a slip";
+    }
+  }
+
+  #markSlip() {
+    this.store.set("slip", this.queue.answered);
+    this.queue.send("slips", { position: this.queue.answered });
+    this.#showSlip();
   }
 
   #sync(trouble, unsent) {
@@ -138,6 +157,7 @@ export class Shell {
   #listen() {
     const zooms = { "zoom-in": ZOOM_STEP, "zoom-out": 1 / ZOOM_STEP, "zoom-fit": 0 };
     for (const [id, factor] of Object.entries(zooms)) byId(id).onclick = () => this.viewer.move({ factor });
+    byId("slip").onclick = byId("last-slip").onclick = () => this.#markSlip();
     byId("go").onclick = () => this.#go();
     byId("pause").onclick = () => this.pause();
     byId("use-keys").checked = this.store.get("keys") ?? true;

@@ -3,6 +3,7 @@ export class Store {
   /** @param {string} key Empty for a preview, which keeps nothing. */
   constructor(key) {
     this.prefix = `dermstudy:${key}:`;
+    this.isPreview = !key;
     this.area = key ? localStorage : sessionStorage;
     if (!key) this.names("").forEach((name) => this.remove(name));
   }

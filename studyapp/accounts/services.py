@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from studyapp.accounts.anonymity import REASON, stand_ins_for, without_names
 from studyapp.accounts.models import AuditEvent, Participant, User, token_hash
 
 LINK_DAYS = 90
@@ -59,7 +60,8 @@ def first_administrator_link() -> str | None:
     )
 
 
-def participant_erase(participant: Participant) -> None:
+def participant_erase(participant: Participant, *, work: models.Model, pseudonym: str) -> None:
+    audit_forget(work, participant.name, participant.email, stand_in=pseudonym)
     participant.name = participant.email = ""
     participant.save(update_fields=["name", "email"])
 
@@ -70,6 +72,13 @@ def audit_record(subject: models.Model, actor: User | None, text: str) -> None:
 
 def audit_trail(subject: models.Model) -> models.QuerySet[AuditEvent]:
     return AuditEvent.objects.filter(subject=_subject_key(subject)).select_related("actor")
+
+
+def audit_forget(subject: models.Model, name: str, email: str, *, stand_in: str) -> None:
+    """The one change ever made to the trail. Later, nothing would be left to recognise the name by."""
+    stand_ins = stand_ins_for([(name, email, stand_in)])
+    for event in audit_trail(subject).filter(text__contains=REASON):
+        AuditEvent.objects.filter(pk=event.pk).update(text=without_names(event.text, stand_ins))
 
 
 def _subject_key(subject: models.Model) -> str:

@@ -4,6 +4,7 @@ manifest.json names the migrations that the rows were stored under. Restoring bu
 they were then, fills them, and migrates on, so a later release reads an earlier one's backup.
 """
 
+import base64
 import itertools
 import json
 import os
@@ -121,9 +122,13 @@ def _dump(model: type[models.Model], archive: zipfile.ZipFile, report: Report) -
     rows = model._base_manager.order_by("pk").values_list(*columns).iterator(ROWS_AT_ONCE)
     with archive.open(f"tables/{model._meta.label}.jsonl", "w", force_zip64=True) as file:
         while batch := list(itertools.islice(rows, ROWS_AT_ONCE)):
-            # str, not Django's encoder, which drops microseconds.
-            file.write(json.dumps(batch, default=str).encode() + b"\n")
+            file.write(json.dumps(batch, default=_as_text).encode() + b"\n")
     return columns
+
+
+def _as_text(value: Any) -> str:
+    """As each field's `to_python` reads it. Django's own encoder would drop microseconds."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
 def _tables_as_they_were(manifest: dict[str, Any]) -> Any:
@@ -140,8 +145,14 @@ def _load(model: type[models.Model], columns: list[str], archive: zipfile.ZipFil
     for field in model._meta.concrete_fields:
         if isinstance(field, models.DateField):  # On this copy of the model only: keep the stored times.
             field.auto_now = field.auto_now_add = False
+    fields = {field.attname: field for field in model._meta.concrete_fields}
+
+    def instance(row: list[Any]) -> models.Model:
+        values = zip(columns, row, strict=True)
+        return model(
+            **{name: None if value is None else fields[name].to_python(value) for name, value in values}
+        )
+
     with archive.open(f"tables/{model._meta.label}.jsonl") as file:
         for line in file:
-            model._base_manager.bulk_create(
-                model(**dict(zip(columns, row, strict=True))) for row in json.loads(line)
-            )
+            model._base_manager.bulk_create(map(instance, json.loads(line)))

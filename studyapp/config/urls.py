@@ -6,7 +6,7 @@ from studyapp.config.health import health
 
 urlpatterns = [
     path("health/", health, name="health"),
-    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("", RedirectView.as_view(pattern_name="admin:index"), name="home"),
     path("", include("studyapp.accounts.urls")),
     path("", include("studyapp.reading.urls")),
     path("jobs/", include("studyapp.jobs.urls")),

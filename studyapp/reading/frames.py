@@ -87,13 +87,19 @@ def reads_frame(study: Study) -> "pd.DataFrame":
     first_look = frame["milliseconds"].shift(fill_value=0).where(frame["stage"] == 2, 0)
     frame["seconds"] = (frame["milliseconds"] + first_look) / 1000
 
+    def either_look_has(kind: Flag.Kind) -> "pd.Series":
+        """A sequential case's two answers stand or fall together: the second holds the first one's time."""
+        flagged = frame["id"].isin(list(flags.filter(kind=kind)))
+        return flagged.groupby([frame["enrolment"], frame["position"] - frame["stage"]]).transform("any")
+
     frame["excluded"] = ""
     for rows_out, why in [  # Where several apply, the last is given.
         (frame["status"] == Enrolment.Status.REPLACED, "reader replaced"),
         (frame["status"] == Enrolment.Status.WITHDREW, "reader withdrew"),
         (frame["repeat"], "repeated case"),
         (frame["is_late"], "arrived after closing"),
-        (frame["id"].isin(list(flags.filter(kind=Flag.Kind.EXCLUDED))), "excluded by amendment"),
+        (either_look_has(Flag.Kind.UNSEEN), "images did not arrive in time"),
+        (either_look_has(Flag.Kind.EXCLUDED), "excluded by amendment"),
         (frame["withdrawn"], "case withdrawn"),
     ]:
         frame.loc[rows_out.astype(bool), "excluded"] = why

@@ -11,6 +11,7 @@ class Enrolment(models.Model):
 
     class Status(models.TextChoices):
         ACTIVE = "active"
+        DECLINED = "declined"
         WITHDREW = "withdrew"
         REPLACED = "replaced"
 
@@ -118,6 +119,7 @@ class Answer(models.Model):
 class Flag(models.Model):
     class Kind(models.TextChoices):
         SLIP = "slip"
+        UNSEEN = "unseen"  # Its viewing limit ran out before the images arrived.
         EXCLUDED = "excluded"
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="flags", db_index=False)

@@ -19,7 +19,7 @@ STALLED_AFTER = timedelta(days=7)
 class SeatReport:
     seat: Seat
     enrolment: Any = None
-    status: str = "free"  # or: invited, reading, washout, stalled, finished, withdrew, replaced
+    status: str = "free"  # or: invited, reading, washout, stalled, finished, or why they left
     opens_at: datetime | None = None
 
     @property

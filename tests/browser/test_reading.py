@@ -4,6 +4,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from studyapp.reading.frames import reads_frame
 from studyapp.reading.models import Answer, Flag
 from studyapp.reading.services.enrolment import reader_link, reader_links_revoke
 from studyapp.studies.presets import QUESTIONS
@@ -76,6 +77,7 @@ def test_answers_given_offline_are_kept_reported_and_stored_once(page, study):
     expect(page.locator("#sync")).to_have_text("No connection. 2 unsent, kept on this device.")
     expect(page.get_by_role("heading", name="No connection")).to_be_visible()
     page.context.set_offline(False)
+    page.get_by_role("button", name="Continue").click()  # No case is timed until the reader is back.
     at_case(page, 3)
     assert [each.read.position for each in stored(2)] == [1, 2]
     expect(page.locator("#sync")).to_be_empty()
@@ -108,8 +110,7 @@ def test_a_lapsed_sign_in_loses_nothing_and_the_outbox_is_its_owners_alone(page,
     begin(page, second)  # The same computer.
     at_case(page, 1)
     assert not Answer.objects.exists()
-    page.goto(reader_link(first))
-    at_case(page, 2)
+    at_case(begin(page.context.new_page(), first), 2)
     assert [each.enrolment for each in stored(1)] == [first]
 
 
@@ -160,6 +161,8 @@ def test_a_crossover_session_ends_with_the_date_of_the_next(page, dataset):
     answer_next(enrolment, 9)
     answer(begin(page, enrolment))
     expect(page.locator("#rest-text")).to_have_text(re.compile(r"Come back by the same link from \w+day"))
+    page.get_by_role("button", name="My last answer was a slip").click()
+    assert wait_for(Flag.objects.first).answer.read.position == 10
 
 
 def test_pinching_zooms_and_only_then_fetches_full_resolution(new_browser, tmp_path):
@@ -179,3 +182,20 @@ def test_pinching_zooms_and_only_then_fetches_full_resolution(new_browser, tmp_p
     assert image.bounding_box()["width"] == pytest.approx(3 * before["width"], rel=0.02)
     page.get_by_role("button", name="Fit").tap()
     assert image.bounding_box() == before
+
+
+def test_a_case_whose_images_came_too_late_is_left_out(page, draft):
+    draft.arms.update(time_limit=1)
+    study = launched(draft)
+    page.route("**/images/1/**", lambda route: route.abort())
+    page.goto(reader_link(enrol(study)))
+    with page.expect_event("requestfailed"):
+        page.get_by_role("button", name="Begin").click()
+    page.get_by_role("button", name="Begin").click()
+    expect(page.locator("#viewer")).to_contain_text("The viewing time is over")
+    study.arms.update(time_limit=60)
+    answer(page, "x")
+    at_case(page, 2)
+    answer(page)
+    stored(2)
+    assert reads_frame(study)["excluded"].tolist() == ["images did not arrive in time", ""]

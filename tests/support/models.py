@@ -78,7 +78,7 @@ def plain_card(**changes):
     return Card.from_dict(settings | changes)
 
 
-def lively(network, size=32, batch=4):
+def lively(network, size=32, batch=4, images=None):
     """Give random weights batch statistics, without which a deep network says the same of every image."""
     import torch
 
@@ -88,5 +88,5 @@ def lively(network, size=32, batch=4):
             torch.nn.init.constant_(layer.weight, 0.3)
     patches = torch.nn.functional.interpolate(torch.randn(batch, 3, 4, 4), size, mode="bilinear")
     with torch.no_grad():
-        network.train()(patches)
+        network.train()(patches if images is None else images)
     return network.eval()

@@ -22,6 +22,7 @@ class Values(s.Serializer):
 class Answer(Position, Values):
     id = s.UUIDField(source="client_id", help_text="Chosen by the client. Sending it again changes nothing.")
     milliseconds = s.IntegerField(min_value=1, max_value=MAX_MILLISECONDS)
+    unseen = s.BooleanField(default=False, help_text="The viewing limit ended before the images arrived.")
 
 
 class Picture(s.Serializer):

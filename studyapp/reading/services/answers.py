@@ -23,6 +23,7 @@ def answer_store(
     position: int,
     milliseconds: int,
     cannot_assess: bool = False,
+    unseen: bool = False,
     **values: Any,
 ) -> bool:
     """Store the answer to the reader's current read. False: another answer to it came first, and stands.
@@ -53,6 +54,8 @@ def answer_store(
         is_late=state == Study.State.CLOSED,
         **_checked_values(enrolment.study, values, cannot_assess),
     )
+    if unseen and read.arm.time_limit:
+        answer.flags.create(kind=Flag.Kind.UNSEEN)
     enrolment.position, enrolment.period, enrolment.last_answer_at = position, read.period, answer.received_at
     enrolment.quick_answers = quick + answer.is_quick
     enrolment.save(update_fields=["position", "period", "last_answer_at", "quick_answers"])

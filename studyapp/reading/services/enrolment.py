@@ -130,8 +130,15 @@ def reader_withdraw(enrolment: Enrolment, *, keep_answers: bool, reason: str, us
 
 
 @transaction.atomic
+def reader_decline(enrolment: Enrolment) -> None:
+    """They did not consent, so they never took part. Their seat is free again."""
+    _leave(enrolment, Enrolment.Status.DECLINED)
+    audit_record(enrolment.study, None, f"{enrolment} declined to take part.")
+
+
+@transaction.atomic
 def reader_erase(enrolment: Enrolment, *, user: User | None) -> None:
-    participant_erase(enrolment.participant)
+    participant_erase(enrolment.participant, work=enrolment.study, pseudonym=enrolment.pseudonym)
     audit_record(enrolment.study, user, f"Erased the name and e-mail address of {enrolment}.")
 
 

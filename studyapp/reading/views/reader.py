@@ -14,7 +14,7 @@ from studyapp.reading.images import blinded_image
 from studyapp.reading.models import Enrolment
 from studyapp.reading.queue import viewable_read
 from studyapp.reading.screens import image_file, page_context
-from studyapp.reading.services.enrolment import reader_erase, reader_withdraw
+from studyapp.reading.services.enrolment import reader_decline, reader_erase, reader_withdraw
 from studyapp.reading.services.preparation import background_record, consent_record, display_record
 from studyapp.studies.models import Study
 
@@ -27,6 +27,9 @@ def home(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
     if step is None or study.state == Study.State.CLOSED:
         context = page_context(study, enrolment.get_absolute_url())
         return render(request, "reading/read.html", {**context, "key": enrolment.participant.key})
+    if step == "consent" and "decline" in request.POST:
+        reader_decline(enrolment)
+        return render(request, "reading/declined.html")
     form = STEP_FORMS[step](enrolment, request.POST if request.POST.get("step") == step else None)
     if not form.is_valid():
         context = {"form": form, "step": step, "title": study.public_title, "consent": study.consent_text}

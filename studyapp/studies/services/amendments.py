@@ -8,6 +8,7 @@ from django.db import transaction
 
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_record
+from studyapp.cases.erasure import case_images_delete
 from studyapp.common.errors import Refusal
 from studyapp.studies.checklist import MAX_READS, planned_size
 from studyapp.studies.freeze import freeze_record
@@ -61,8 +62,6 @@ def case_withdraw(
     study: Study, *, case: StudyCase, delete_images: bool, reason: str, user: User | None
 ) -> None:
     """Readers skip the case from now on, and its answers leave the analysis."""
-    from studyapp.cases.erasure import case_images_delete
-
     text = f"withdrew the case {case}" + (" and deleted its images" if delete_images else "")
     with amendment(study, user, text, reason):
         case.is_withdrawn = True
@@ -72,5 +71,9 @@ def case_withdraw(
             if case.case.uses.filter(is_withdrawn=False, study__state__in=running).exists():
                 raise Refusal(
                     "Another running study shows this case. Withdraw it there before deleting its images."
+                )
+            for use in case.case.uses.exclude(study=study).exclude(study__state=Study.State.DRAFT):
+                audit_record(
+                    use.study, user, f"The images of the case {case} were deleted from the data set."
                 )
             case_images_delete(case.case)

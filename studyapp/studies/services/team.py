@@ -5,7 +5,7 @@ from typing import Any
 from django.db import transaction
 
 from studyapp.accounts.models import User
-from studyapp.accounts.services import audit_record, password_link_issue, user_create, user_find
+from studyapp.accounts.services import audit_forget, audit_record, password_link_issue, user_create, user_find
 from studyapp.common.errors import Refusal
 from studyapp.studies.models import Membership, Study
 
@@ -18,23 +18,46 @@ def member_add(work: Any, *, email: str, role: str, user: User | None) -> str | 
         member = user_create(email=email)
         path = password_link_issue(member, destination=work.get_absolute_url())
     had_coordinator = _has_coordinator(work)
-    work.memberships.update_or_create(user=member, defaults={"role": role})
+    membership, _ = work.memberships.update_or_create(user=member, defaults={"role": role})
     if had_coordinator:
         _require_coordinator(work)
     if role == Membership.Role.COORDINATOR:
-        if isinstance(work, Study):
-            work.dataset.people.add(member)
+        _share_dataset(work, membership)
         User.objects.filter(pk=member.pk).update(can_create=True)
+    else:
+        _unshare_dataset(work, membership)
     audit_record(work, user, f"Made {member} a {role}.")
     return path
 
 
 @transaction.atomic
 def member_remove(work: Any, membership: Any, *, user: User | None) -> None:
+    _unshare_dataset(work, membership)
+    audit_forget(work, membership.user.get_full_name(), membership.user.email, stand_in="a team member")
     membership.delete()
     if membership.role == Membership.Role.COORDINATOR:
         _require_coordinator(work)
     audit_record(work, user, f"Removed {membership.user} from the team.")
+
+
+def _share_dataset(work: Any, membership: Any) -> None:
+    if isinstance(work, Study) and not work.dataset.people.contains(membership.user):
+        work.dataset.people.add(membership.user)
+        work.memberships.filter(pk=membership.pk).update(shared_dataset=True)
+
+
+def _unshare_dataset(work: Any, membership: Any) -> None:
+    """Take back what the role gave, unless they coordinate another study of the data set."""
+    if not (isinstance(work, Study) and membership.shared_dataset):
+        return
+    work.memberships.filter(pk=membership.pk).update(shared_dataset=False)
+    roles = Membership.objects.filter(user=membership.user, study__dataset=work.dataset)
+    if (
+        not roles.filter(role=Membership.Role.COORDINATOR)
+        .exclude(pk=membership.pk)
+        .update(shared_dataset=True)
+    ):
+        work.dataset.people.remove(membership.user)
 
 
 def _has_coordinator(work: Any) -> bool:

@@ -8,6 +8,7 @@ from tests.support.installation import Installation
 
 BUILD = """
 from django.conf import settings
+from inference.models import Model
 from studyapp.accounts.models import User
 from studyapp.reading.services.enrolment import reader_link
 from studyapp.studies.services.lifecycle import results_uncover
@@ -17,6 +18,9 @@ study = launched(make_draft(make_dataset(settings.HOME / "source", user=user), u
 for seat in range(4):
     answer_next(enrol(study, seat, name="Ü"), correct=lambda read: read.pk % 3, milliseconds=1234 + seat)
 results_uncover(study, user=user)
+model = Model.objects.create(name="Model", classes=[], folder=uuid.uuid4())
+part = model.parts.create(position=0, card_settings={})
+part.probe_runs.create(dataset=study.dataset, classes=[], cases=[], tints={}, trained_on=0, probabilities=bytes(range(256)))
 print(reader_link(enrol(study, 4)))
 """
 EXPORT = """

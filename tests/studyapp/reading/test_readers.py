@@ -7,13 +7,20 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
+from studyapp.accounts.services import audit_trail
 from studyapp.common.errors import Refusal
 from studyapp.jobs.models import Job
 from studyapp.reading.frames import readers_table, reads_frame
 from studyapp.reading.invitees import invitees_from
 from studyapp.reading.models import Answer, Enrolment
 from studyapp.reading.monitoring import seat_reports
-from studyapp.reading.services.enrolment import Invitee, readers_enrol
+from studyapp.reading.services.enrolment import (
+    Invitee,
+    answer_exclude,
+    reader_erase,
+    reader_replace,
+    readers_enrol,
+)
 from tests.support.installation import free_port
 from tests.support.studies import answer_next, enrol, launched, make_draft
 
@@ -178,3 +185,26 @@ def test_invitations_and_reminders_go_by_smtp_and_both_links_work(
     settings.EMAIL_PORT = free_port()
     coordinator_client.post(f"/studies/{study.pk}/readers/remind/")
     assert "The mail server did not take" in Job.objects.first().message
+
+
+def test_erasing_a_reader_takes_their_name_out_of_typed_reasons(study):
+    enrolment = enrol(study, name="Reader One")
+    reader_replace(enrolment, reason="Reader One fell ill", user=None)
+    reader_erase(enrolment, user=None)
+    assert "Reason: [R001] fell ill." in audit_trail(study)[1].text
+
+
+def test_declining_consent_frees_the_seat_and_is_not_a_withdrawal(dataset, new_reader):
+    study = launched(make_draft(dataset, consent_text="I agree."))
+    reader = new_reader(study)
+    reader.client.post(reader.home, {"step": "consent", "decline": ""})
+    assert [row["status"] for row in readers_table(study)] == ["declined"]
+    assert enrol(study).seat == reader.enrolment.seat
+
+
+def test_excluding_one_look_of_a_sequential_case_excludes_both(dataset):
+    study = launched(make_draft(dataset, "sequential"))
+    enrolment = enrol(study)
+    answer_next(enrolment, 6)
+    answer_exclude(enrolment, position=3, reason="A telephone call", user=None)
+    assert reads_frame(study).query("excluded != ''")["position"].tolist() == [3, 4]

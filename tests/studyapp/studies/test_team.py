@@ -26,3 +26,11 @@ def test_the_last_coordinator_stays(study):
     with pytest.raises(Refusal, match="needs a coordinator"):
         member_add(study, email="coordinator", role="statistician", user=None)
     assert study.memberships.get().role == "coordinator"
+
+
+def test_the_data_set_goes_with_the_role_that_gave_it(study, coordinator):
+    for role, sees in [("coordinator", True), ("statistician", False), ("coordinator", True)]:
+        member_add(study, email="c@example.org", role=role, user=None)
+        assert study.dataset.people.filter(email="c@example.org").exists() == sees
+    member_remove(study, study.memberships.get(user=coordinator), user=None)
+    assert study.dataset.people.contains(coordinator)  # They imported it.
