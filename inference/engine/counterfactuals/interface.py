@@ -31,7 +31,9 @@ class Target:
         """Without `threshold`, the model's own for that class, or else a half."""
         card = classifier.card
         if positive_class not in card.classes:
-            raise EngineError(f"The model has no class “{positive_class}”. It has: {', '.join(card.classes)}.")
+            raise EngineError(
+                f"The model has no class “{positive_class}”. It has: {', '.join(card.classes)}."
+            )
         if threshold is None and card.threshold is not None:
             if positive_class == card.positive_class:
                 threshold = card.threshold
@@ -71,12 +73,14 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class Counterfactual:
-    """All images are uint8 RGB of one size, which need not be the original's."""
+    """Images are uint8 RGB. The members are of one size, which need not be the original's or the steps'."""
 
     benign: np.ndarray
     malignant: np.ndarray
     steps: list[np.ndarray] = field(default_factory=list)  # between the two, starting on the benign side
-    shares: dict[str, float] = field(default_factory=dict)  # of the score change, by named part; they sum to 1
+    shares: dict[str, float] = field(
+        default_factory=dict
+    )  # of the score change, by named part; they sum to 1
     problem: str = ""  # why the generator fell short, in the user's words; the pair is still checked and kept
 
 

@@ -1,0 +1,96 @@
+"""Judge constrained edits on real images that were not used to tune them.
+
+    python benchmarks/counterfactuals.py ../shared/data --work /tmp/edits resnet:ham:100 vit:pad:50 shortcuts
+
+A run is MODEL:IMAGES:COUNT, with resnet or vit, and ham or pad; it writes a contact sheet to the work
+folder. "shortcuts" plants three, and looks for each in the pairs. Models are trained on first use.
+"""
+
+import argparse
+import resource
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from counterfactual_models import SHORTCUTS, images, pixels, trained_model
+from PIL import Image, ImageOps
+
+from inference.engine.counterfactuals.checks import ColourRange, check_pair
+from inference.engine.counterfactuals.edits.generator import ConstrainedEdits
+from inference.engine.counterfactuals.interface import Counterfactual, Target
+
+CELL, PER_ROW = (200, 150), 5
+FOUND_AT = 0.25  # of the planted change
+
+
+def pairs_of(target: Target, paths: list[Path]) -> Iterator[Counterfactual]:
+    generator = ConstrainedEdits(target)
+    for start in range(0, len(paths), generator.batch_size):
+        yield from generator.generate([pixels(path) for path in paths[start:][: generator.batch_size]])
+
+
+def judge(data: Path, work: Path, model: str, source: str, count: int) -> None:
+    target, paths = Target.of(trained_model(data, work, model), "mel"), images(data, source)
+    colours = ColourRange(map(pixels, paths))
+    paths = paths[:count]
+    sheet = Image.new("RGB", (PER_ROW * (2 * CELL[0] + 10), -(-len(paths) // PER_ROW) * (CELL[1] + 6)))
+    checks, shares = [], []
+    wall, cpu = time.perf_counter(), time.process_time()
+    for number, pair in enumerate(pairs_of(target, paths)):
+        checks.append(check_pair(target, pair.benign, pair.malignant, colours))
+        shares.append(pair.shares)
+        row, column = divmod(number, PER_ROW)
+        for side, member in enumerate((pair.benign, pair.malignant)):
+            place = (column * (2 * CELL[0] + 10) + side * CELL[0], row * (CELL[1] + 6))
+            sheet.paste(ImageOps.fit(Image.fromarray(member), CELL), place)
+        print(f"  {paths[number].stem}: {checks[-1]}", flush=True)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    sheet.save(work / f"{model}-{source}.png")
+    counts = {name: sum(getattr(one, name) for one in checks) for name in ("valid", "robust", "visible")}
+    mean_shares = {part: np.mean([one.get(part, 0) for one in shares]) for part in max(shares, key=len)}
+    print(
+        f"{model} on {len(paths)} {source} images: {counts}; "
+        f"{np.mean([one.unnatural_share for one in checks]):.2%} of pixels outside the colour range\n"
+        f"Shares: {', '.join(f'{part} {share:.0%}' for part, share in mean_shares.items())}\n"
+        f"{wall:.0f} s, and {cpu:.0f} s of CPU, on {torch.get_num_threads()} thread(s) "
+        f"({target.classifier.hardware}); peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GiB",
+        flush=True,
+    )
+
+
+def look_for_shortcuts(data: Path, work: Path, count: int) -> None:
+    """In images that have none planted. Half are HAM10000's and half PAD-UFES-20's."""
+    paths = images(data, "ham")[: count // 2] + images(data, "pad")[: count // 2]
+    for model in (*SHORTCUTS, "clean"):
+        pairs = list(pairs_of(Target.of(trained_model(data, work, model), "mel"), paths))
+        for name in SHORTCUTS if model == "clean" else [model]:
+            measure, plant = SHORTCUTS[name].measure, SHORTCUTS[name].plant
+            planted = np.array([measure(plant(image)) - measure(image) for image in map(pixels, paths)])
+            found = np.array([measure(pair.malignant) - measure(pair.benign) for pair in pairs]) / planted
+            print(
+                f"{name}, {model} model: right direction in {sum(found > 0)} of {len(paths)} "
+                f"({sum(found[: count // 2] > 0)} of them HAM10000), by a quarter of the planted change or more "
+                f"in {sum(found >= FOUND_AT)}; median {np.median(found):+.2f} of it",
+                flush=True,
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("runs", nargs="+")
+    parser.add_argument("--work", type=Path, required=True)
+    parser.add_argument("--shortcut-images", type=int, default=40)
+    options = parser.parse_intermixed_args()
+    for run in options.runs:
+        if run == "shortcuts":
+            look_for_shortcuts(options.data, options.work, options.shortcut_images)
+        else:
+            model, source, count = run.split(":")
+            judge(options.data, options.work, model, source, int(count))
+
+
+if __name__ == "__main__":
+    main()

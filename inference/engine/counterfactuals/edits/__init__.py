@@ -1,0 +1,1 @@
+"""The default generator: a search among a few bounded, named edits of the real photograph."""
