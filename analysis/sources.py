@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 # Up to these sizes a section takes about a second, and is made during the request.
 QUICK_READS, QUICK_PREDICTIONS, QUICK_CASES = 2500, 1500, 20_000
+QUICK_LABELS = 250
 UPLOAD_DAYS = 30
 
 
@@ -117,7 +118,7 @@ class AuditSource(Source):
 
     @property
     def is_quick(self) -> bool:
-        return self.answer_count <= QUICK_READS
+        return self.answer_count <= QUICK_LABELS
 
     def frames(self, options: Options) -> "AuditFrames":
         from analysis.audits.frames import AuditFrames

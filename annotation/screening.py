@@ -4,11 +4,20 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from random import Random
+from typing import NamedTuple
 
 from annotation.models import Audit, Item, Pair, PairSet, Screening
 from annotation.models.pairs import MEMBERS
 
 REPEAT_GAP = 0.25  # Of the whole order, at least, between a pair and its repeat.
+
+
+class _Shown(NamedTuple):
+    pk: int
+    kind: str
+    pair: int
+    pair_set: int
+    source: str
 
 
 def screen(audit: Audit, pair_sets: Sequence[PairSet]) -> tuple[list[Screening], list[Pair]]:
@@ -56,32 +65,35 @@ def items_for(audit: Audit, pairs: Sequence[Pair]) -> list[Item]:
     ]
 
 
-def order_for(audit: Audit, pseudonym: str) -> list[tuple[Item, str]]:
-    """Each item, with the side of its malignant member."""
+def order_for(audit: Audit, pseudonym: str) -> list[tuple[int, str]]:
+    """Each item's id, with the side of its malignant member."""
     chance = Random(f"{audit.seed} {pseudonym}")
-    items = list(audit.items.select_related("pair").defer("pair__copies", "pair__shares"))
+    items = [
+        _Shown(*row)
+        for row in audit.items.values_list("pk", "kind", "pair", "pair__pair_set", "pair__source")
+    ]
     places = {item: chance.random() for item in items}
-    firsts = {item.pair_id: item for item in items if item.kind == Item.Kind.PAIR}
+    firsts = {item.pair: item for item in items if item.kind == Item.Kind.PAIR}
     for repeat in (item for item in items if item.kind == Item.Kind.REPEAT):
         early, late = sorted(chance.uniform(0, 1 - REPEAT_GAP) for _ in range(2))
-        places[firsts[repeat.pair_id]], places[repeat] = early, late + REPEAT_GAP
+        places[firsts[repeat.pair]], places[repeat] = early, late + REPEAT_GAP
 
     # Sides are even within each set, so that a liking for A or B favours no direction of any model.
     alike = defaultdict(list)
     for item in items:
-        alike[item.pair.pair_set_id, item.kind].append(item)
+        alike[item.pair_set, item.kind].append(item)
     sides = {}
     for group in alike.values():
         both = chance.sample("AB", 2)
         sides |= {item: both[index % 2] for index, item in enumerate(chance.sample(group, len(group)))}
-    return [(item, sides[item]) for item in _sources_apart(sorted(items, key=places.__getitem__))]
+    return [(item.pk, sides[item]) for item in _sources_apart(sorted(items, key=places.__getitem__))]
 
 
-def _sources_apart(items: list[Item]) -> list[Item]:
+def _sources_apart(items: list[_Shown]) -> list[_Shown]:
     """Put off an item that would follow another of the same source image, while there is any other."""
     waiting, order = deque(items[1:]), items[:1]
     while waiting:
-        index = next((i for i, item in enumerate(waiting) if item.pair.source != order[-1].pair.source), 0)
+        index = next((i for i, item in enumerate(waiting) if item.source != order[-1].source), 0)
         order.append(waiting[index])
         del waiting[index]
     return order

@@ -43,6 +43,7 @@ def audit_material(frames: AuditFrames) -> AuditMaterial:
             for pair, copies in pairs["copies"].items()
             if copies
         },
+        credits={each.dataset_name: each.dataset.credit for each in frames.pair_sets if each.dataset},
         quality=audit.quality,
         sides=audit.sides,
         declarations=declarations_for(frames, counting),
@@ -84,7 +85,7 @@ def _methods(frames: AuditFrames, counting: pd.DataFrame) -> list[str]:
     )
 
     def listed(column: str) -> str:
-        return get_text_list(list(frames.pairs[column].unique()), "and")
+        return get_text_list([f"“{name}”" for name in frames.pairs[column].unique()], "and")
 
     pairs = [
         f"Counterfactual pairs were made for {listed('classifier')} from images of {listed('dataset')} "

@@ -37,7 +37,7 @@ def annotators_enrol(
             is_simulated=is_simulated,
         )
         Turn.objects.bulk_create(
-            Turn(annotator=annotator, position=position, item=item, malignant_side=side)
+            Turn(annotator_id=annotator.pk, position=position, item_id=item, malignant_side=side)
             for position, (item, side) in enumerate(order_for(audit, annotator.pseudonym), 1)
         )
         audit_record(audit, user, f"Added the {'simulated ' * is_simulated}annotator {annotator}.")

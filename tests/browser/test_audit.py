@@ -140,7 +140,7 @@ def test_two_annotators_do_a_whole_audit_and_the_report_matches_their_notebook(
 
     page.get_by_role("link", name="Annotators").click()
     page.get_by_role("heading", name="Agreement between").wait_for()
-    matches = {row[1]: row[4] for row in table_rows(page, "experts and model") if row[2] == "All"}
+    matches = {row[1]: row[4] for row in table_rows(page, "annotators and model") if row[2] == "All"}
     same = Counter(model for model, _, _, matched, _ in notebook if matched)
     assert matches == {model: f"{same[model] / total:.1%}" for model, total in labels.items()}
     hair = defaultdict(set)

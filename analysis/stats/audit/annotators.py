@@ -12,6 +12,8 @@ from analysis.stats.audit.counting import BENIGN, CONTROL, DIFFERENT, LABEL, MAL
 from analysis.stats.audit.resampling import Resampler
 from analysis.stats.intervals import Estimate
 
+FEWEST_UNUSUAL_PAIRS = 10
+
 
 @dataclass(frozen=True)
 class Agreement:
@@ -60,7 +62,13 @@ def agreements(labels: pd.DataFrame, findings: pd.DataFrame) -> Iterator[Agreeme
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _kappa_limits(counts: np.ndarray, resampler: Resampler, places: np.ndarray) -> tuple[float, float]:
-    """Percentiles of Fleiss' kappa over resampled source images. An interval of no width is withheld."""
+    """Percentiles of Fleiss' kappa over resampled source images, unless they would claim too much.
+
+    No resample can hold an agreement that was never seen, so a rare attribute's percentiles are too narrow.
+    """
+    unusual = np.delete(counts, counts.sum(axis=0).argmax(), axis=1)
+    if unusual.any(axis=1).sum() < FEWEST_UNUSUAL_PAIRS or not (unusual > 1).any():
+        return math.nan, math.nan
 
     def mean(values: np.ndarray) -> np.ndarray:
         return resampler.resampled_means(resampler.sums(places, values))

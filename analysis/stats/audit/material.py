@@ -42,6 +42,7 @@ class AuditMaterial:
     marks: pd.DataFrame
     shares: pd.DataFrame = field(default_factory=pd.DataFrame)
     pictures: dict[str, list[str]] = field(default_factory=dict)
+    credits: dict[str, str] = field(default_factory=dict)  # By data set.
     quality: str = "malignant"
     sides: tuple[str, str] = ("benign", "malignant")
     declarations: list[str] = field(default_factory=list)

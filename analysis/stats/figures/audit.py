@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from PIL import Image
+from PIL import Image, ImageOps
 
 from analysis.stats.figures.style import COLOURS, GREY
 
@@ -18,7 +18,7 @@ LOOKS: dict[str, dict[str, Any]] = {
     "benign": {"color": COLOURS[4], "markeredgecolor": "#003a5c"},
     "neither": {"color": "white", "markeredgecolor": GREY},
 }
-EXAMPLE_SIDE = 300  # Pixels: each is embedded in the SVG, without loss.
+EXAMPLE = (320, 240)  # Pixels: each is embedded in the SVG, without loss.
 
 Item = dict[str, Any]
 
@@ -66,24 +66,25 @@ def bubbles(
 
 def pairs(figure: Figure, *, rows: list[Item], sides: list[str]) -> None:
     """Rows of {title, pairs: [{files, caption}]}, where the benign member's file comes first."""
-    across = max(2, *(len(row["pairs"]) for row in rows))
-    figure.set_size_inches(WIDTH, 0.35 + 1.8 * len(rows))
-    grid = figure.subplots(len(rows), 2 * across, squeeze=False)
+    figure.set_size_inches(WIDTH, 0.3 + 1.85 * len(rows))
+    grid = figure.subplots(len(rows), max(2, *(len(row["pairs"]) for row in rows)), squeeze=False)
     for row, cells in zip(rows, grid, strict=True):
         cells[0].set_title(textwrap.shorten(row["title"], 100), loc="left", fontsize=9)
-        members = [
-            (file, side, pair["caption"])
-            for pair in row["pairs"]
-            for file, side in zip(pair["files"], sides, strict=True)
-        ]
-        for index, (axes, (file, side, caption)) in enumerate(zip(cells, members, strict=False)):
-            with Image.open(file) as image:
-                image.thumbnail((EXAMPLE_SIDE, EXAMPLE_SIDE))
-                axes.imshow(image, interpolation="none")
-            axes.set_xlabel(side.capitalize() + ("" if index % 2 else f"\n{caption}"), fontsize=7, loc="left")
-        for axes in cells:
-            axes.set(xticks=[], yticks=[])
+        for axes, pair in zip(cells, row["pairs"], strict=False):
+            both = Image.new("RGB", (2 * EXAMPLE[0] + 4, EXAMPLE[1]), "white")
+            for left, file in zip((0, EXAMPLE[0] + 4), pair["files"], strict=True):
+                with Image.open(file) as image:
+                    both.paste(ImageOps.pad(image, EXAMPLE, color="white"), (left, 0))
+            axes.imshow(both, interpolation="none")
+            axes.set_xticks(
+                [both.width / 4, both.width * 3 / 4], [side.capitalize() for side in sides], fontsize=8
+            )
+            axes.set_xlabel(pair["caption"], fontsize=7, color="#555555", labelpad=1)
+            axes.set_yticks([])
+            axes.tick_params(length=0)
             axes.spines[:].set_visible(False)
+        for spare in cells[len(row["pairs"]) :]:
+            spare.set_axis_off()
 
 
 def _bubble(size: float, side: str, across: Any = (), down: Any = ()) -> Line2D:

@@ -15,6 +15,7 @@ from analysis.stats.tables import Table, format_value
 
 MOST_ROWS = 30
 LEADING, EXAMPLES = 3, 2
+PART_COLUMNS = ("Automatic share", "Pairs marked")
 RULE = "A side is predominant when the attribute was stronger there at least twice as often as on the other."
 SHARES = "Shares are means over annotators and pairs."
 INTERVALS = "Intervals resample source images, and hold for these annotators."
@@ -51,13 +52,14 @@ def examples(section: Section, material: AuditMaterial) -> None:
             pairs = [
                 {
                     "files": material.pictures[pair],
-                    "caption": f"pair {pair}, marked by {count} of {raters[pair]}",
+                    "caption": f"Pair {pair}, marked by {count} of {raters[pair]}",
                 }
                 for pair, count in votes.items()
             ]
             title = f"{attribute.name}: stronger in the {material.side_name(attribute.side)} image"
             rows.append({"title": title, "pairs": pairs})
         caption = "For each leading attribute, the pairs in which the most annotators marked it."
+        caption = f"{caption} {material.credits.get(each.dataset, '')}".strip()
         data = {"rows": rows, "sides": list(material.sides)}
         section.add(
             Chart(f"examples-{number}", f"Examples: {each.title}", "pairs", data, caption) if rows else None
@@ -69,11 +71,11 @@ def examples(section: Section, material: AuditMaterial) -> None:
 def parts(section: Section, material: AuditMaterial) -> None:
     section.lead.append(
         "The generator names the parts of its edit, and measures each one’s share of the change in score. Beside "
-        "that stands how often experts marked an attribute that the part would change. A part that carries the "
+        "that stands how often annotators marked an attribute that the part would change. A part that carries the "
         "score but is seldom marked is something that the model sees and people overlook."
     )
-    rows, panels = [], []
-    for each in material.classifiers:
+    rows = []
+    for number, each in enumerate(material.classifiers, 1):
         shares = (
             material.shares.reindex(each.labels["pair"].unique()).dropna(how="all").dropna(how="all", axis=1)
         )
@@ -86,28 +88,20 @@ def parts(section: Section, material: AuditMaterial) -> None:
             commonest = related["attribute"].mode().iloc[0] if len(related) else None
             cells = {"Part": part, "Automatic share": share, **marked.columns("Pairs marked")}
             own.append(each.columns | cells | {"Marked most": commonest})
-        series = [
-            {"name": f"{each.title}: {name}", "values": [row[column] for row in own]}
-            for column, name in [
-                ("Automatic share", "share of the change in score"),
-                ("Pairs marked", "pairs marked"),
-            ]
-        ]
-        panels += [{"groups": [row["Part"] for row in own], "series": series}] if own else []
+        series = [{"name": name, "values": [row[name] for row in own]} for name in PART_COLUMNS]
+        data = {"panels": [{"groups": [row["Part"] for row in own], "series": series}], "axis": "Share"}
+        title = f"Automatic shares beside the marks: {each.title}"
+        section.add(Chart(f"parts-{number}", title, "bars", data | {"share": True}) if own else None)
         rows += own
     if not rows:
         section.problems.append("None of the labelled pairs has automatic shares.")
         return
-    title = "Automatic shares beside the experts’ marks"
+    title = "Automatic shares beside the marks"
     notes = [
         "Automatic shares sum to 100%; a pair can be marked for several parts. Words that are not merged into "
         f"an attribute of the standard list belong to no part. {INTERVALS}"
     ]
-    formats = {"Automatic share": "percent", "Pairs marked": "percent"}
-    section.add(
-        Chart("parts", title, "bars", {"panels": panels, "axis": "Share", "share": True}),
-        Table("parts", title, pd.DataFrame(rows), formats, notes),
-    )
+    section.add(Table("parts", title, pd.DataFrame(rows), dict.fromkeys(PART_COLUMNS, "percent"), notes))
 
 
 def audit_methods(section: Section, material: AuditMaterial) -> None:

@@ -4,7 +4,13 @@ from collections.abc import Callable, Iterator
 
 import pandas as pd
 
-from analysis.stats.audit.annotators import agreements, consistency, false_marks, matches
+from analysis.stats.audit.annotators import (
+    FEWEST_UNUSUAL_PAIRS,
+    agreements,
+    consistency,
+    false_marks,
+    matches,
+)
 from analysis.stats.audit.attributes import Attribute, ranked_attributes
 from analysis.stats.audit.material import AuditMaterial, Classifier
 from analysis.stats.report.audit import INTERVALS, bubble_chart
@@ -17,7 +23,9 @@ MOST_COLUMNS = 24
 
 def annotators(section: Section, material: AuditMaterial) -> None:
     same = format_value(matches(material.labels)["Same as the model"], "percent")
-    section.headline = f"The image that looked more {material.quality} was the model’s in {same} of labels."
+    section.headline = (
+        f"Asked which looks more {material.quality}, annotators chose as the model did in {same} of labels."
+    )
     section.add(_matches(material))
     for number, (dataset, classifiers) in enumerate(material.by_dataset.items(), 1):
         own = {each.name: _by_annotator(each) for each in classifiers}
@@ -76,7 +84,7 @@ def _matches(material: AuditMaterial) -> Table:
     notes = [f"Guessing gives 50% in the last column. {INTERVALS}"]
     return Table(
         "matches",
-        f"Which looks more {material.quality}: experts and model",
+        f"Which looks more {material.quality}: annotators and model",
         pd.DataFrame(rows),
         formats,
         notes,
@@ -122,6 +130,7 @@ def _agreement(material: AuditMaterial) -> Table | None:
     notes = [
         "Over all classifiers. An attribute has four categories: stronger on one side, on the other, different, "
         "and not marked. Kappa is low, even where agreement is high, if nearly every pair falls in one category. "
+        f"It has no interval unless {FEWEST_UNUSUAL_PAIRS} pairs, one of them agreed on, fall outside that. "
         + INTERVALS
     ]
     if not found:

@@ -149,9 +149,9 @@ def test_controls_and_repeats_measure_false_and_inconsistent_marks_and_nothing_e
 
 
 def test_agreement_is_fleiss_kappa_as_statsmodels_gives_it():
-    audit = make_audit(make_pairs(count=12))
+    audit = make_audit(make_pairs(count=24))
     ways = ["malignant", "benign", "different", None]
-    said = [[(pair // 3 + (pair * rater % 5 == 1)) % 4 for rater in (1, 2, 3)] for pair in range(12)]
+    said = [[(pair // 3 + (pair * rater % 5 == 1)) % 4 for rater in (1, 2, 3)] for pair in range(24)]
     for rater in range(3):
 
         def say(turn, rater=rater):
@@ -162,9 +162,9 @@ def test_agreement_is_fleiss_kappa_as_statsmodels_gives_it():
     question, hair = rows(audit, "annotators", "agreement")
     assert hair["Fleiss’ kappa"] == pytest.approx(fleiss_kappa(aggregate_raters(said)[0]))
     assert hair["Fleiss’ kappa lower"] < hair["Fleiss’ kappa"] < hair["Fleiss’ kappa upper"]
-    assert question["Fleiss’ kappa"] == 1
+    assert (question["Fleiss’ kappa"], question["Fleiss’ kappa lower"]) == (1, None)
     everyone = rows(audit, "annotators", "matches")[0]
-    assert (everyone["Same as the model"], everyone["Same, where one was chosen"]) == (0.75, 1)
+    assert (everyone["Same as the model"], everyone["Same, where one was chosen"]) == (0.875, 1)
 
 
 def test_automatic_shares_stand_beside_the_marks_of_their_part():
@@ -190,9 +190,9 @@ def test_a_withdrawn_case_leaves_the_report_and_its_examples(dataset, coordinato
     audit = make_audit(make_pairs(dataset=dataset, count=2), user=coordinator)
     label_next(enrol(audit), say=lambda turn: ("A", {"Hair": "malignant"}))
     url = f"/results/audit/{audit.pk}/examples/examples-1.svg"
-    assert coordinator_client.get(url).content.count(b"<image") == 4
-    case_images_delete(dataset.cases.order_by("pk").first())
     assert coordinator_client.get(url).content.count(b"<image") == 2
+    case_images_delete(dataset.cases.order_by("pk").first())
+    assert coordinator_client.get(url).content.count(b"<image") == 1
     assert reasons(audit) == {"": 1, "case withdrawn": 1}
 
 
@@ -205,6 +205,17 @@ def test_every_page_and_file_opens_before_any_mark_is_made(coordinator, coordina
         assert ("There are no labels yet" in page.text) == (not labelled)
     for name in ["marks.csv", "marks.dta"] * bool(labelled):
         assert b"attribute" in coordinator_client.get(f"/results/audit/{audit.pk}/data/{name}").getvalue()
+
+
+def test_a_large_audits_report_is_made_by_a_job(
+    coordinator, coordinator_client, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr("analysis.sources.QUICK_LABELS", 1)
+    audit = make_audit(make_pairs(count=2), user=coordinator)
+    label_next(enrol(audit))
+    with django_capture_on_commit_callbacks(execute=True):
+        waiting = coordinator_client.get(f"/results/audit/{audit.pk}/")
+    assert "no attribute has a predominant side" in coordinator_client.get(waiting.url, follow=True).text
 
 
 def test_the_export_holds_everything_names_no_one_and_keeps_text_as_text(tmp_path):
