@@ -3,6 +3,7 @@ import os
 import shutil
 import tempfile
 
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # The tests run side by side already.
 # Never a real installation's home.
 os.environ["DERMSTUDY_HOME"] = tempfile.mkdtemp(prefix="dermstudy-test-")
 atexit.register(shutil.rmtree, os.environ["DERMSTUDY_HOME"], ignore_errors=True)

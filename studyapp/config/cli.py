@@ -25,6 +25,8 @@ def main() -> None:
         chosen = os.environ.get("DERMSTUDY_HOME")
         os.environ["DERMSTUDY_HOME"] = f"{chosen}/demo" if chosen else DEMO_HOME
         os.environ["DATABASE_URL"] = os.environ["CELERY_BROKER_URL"] = os.environ["DERMSTUDY_URL"] = ""
+    # Idle threads that spin take the cores from the web server and from other workers.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.config.settings")
 
     import django
