@@ -21,6 +21,7 @@ class GeneratorForm(forms.Form):
 
     def __init__(self, *args: Any, model: Model, user: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.initial = {"positive_class": class_of(model), "dataset": model.dataset_id}
         fields: dict[str, Any] = self.fields
         names = model.dataset.class_names | model.dataset.modality_names if model.dataset else {}

@@ -56,7 +56,7 @@ def generator_page(request: HttpRequest, pk: int) -> HttpResponse:
         may_change=TrainedGenerator.objects.changeable_by(request.user).contains(generator),
         sheets=sheets,
         shown=max(asked or sheets, default=None),
-        form=StatisticsForm(initial={"batch_statistics": generator.batch_statistics}),
+        form=StatisticsForm(initial={"batch_statistics": generator.batch_statistics}, label_suffix=""),
     )
 
 

@@ -20,6 +20,7 @@ class ProbeForm(forms.Form):
 
     def __init__(self, *args: Any, model: Model, user: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.initial = {"dataset": model.dataset_id}
         datasets = Dataset.objects.visible_to(user).order_by("name")
         kinds = {code: name for dataset in datasets for code, name in dataset.modality_names.items()}

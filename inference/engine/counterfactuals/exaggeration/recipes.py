@@ -15,7 +15,7 @@ class Recipe:
     groups: int  # whose gradients add up to one step
     generator_every: int  # the discriminator learns at every step, the generator at this interval
     learning_rate: float
-    reconstruction_weight: float
+    reconstruction_weight: float = 3
     decays: bool = False  # the learning rate falls to nothing, which settles a short run
     epochs: int = 0
     steps: int = 0  # instead of epochs
@@ -37,18 +37,16 @@ RECIPES = {
         groups=8,
         generator_every=5,
         learning_rate=2e-4,
-        reconstruction_weight=3,
         epochs=500,
     ),
     "reduced": Recipe(
-        title="Reduced: a small network with blurred results, for trying things out without a GPU",
+        title="Reduced: a small network with coarse results, for trying things out without a GPU",
         channels=16,
         blocks=2,
         group=4,
         groups=1,
         generator_every=1,
         learning_rate=1e-3,
-        reconstruction_weight=30,
         decays=True,
         steps=1500,
     ),
