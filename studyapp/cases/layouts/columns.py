@@ -105,7 +105,7 @@ def with_roles(guessed: Columns, table: Table, roles: Mapping[str, str]) -> Colu
         images=having("image", *guessed.images),
         truth=truths[0] if len(truths) == 1 else None,
         one_hot=truths if len(truths) > 1 else (),
-        **ids,  # type: ignore[arg-type]
+        **ids,
     )
 
 
