@@ -12,9 +12,9 @@ from analysis.stats.mixed.effects import INTERACTIONS
 from analysis.stats.reads import counted, listed
 from analysis.stats.terms import Terms
 
-# The gain in log-likelihood at which each arm gets its own reader x arm variance. It is easy to reach,
-# because sharing one wrongly costs false positives and separating them needlessly costs almost nothing.
-BY_ARM_GAIN = 2
+# The gain in log-likelihood at which each arm gets its own reader x arm variance. Sharing one wrongly
+# costs false positives, most of all for time, where the reads' own noise hides less of the difference.
+BY_ARM_GAIN = {"correct": 2.0, "seconds": 0.0}
 
 
 @dataclass(frozen=True)
@@ -99,11 +99,10 @@ def fit_mixed(reads: pd.DataFrame, outcome: str, terms: Terms, random: Sequence[
     estimator, arms, by_arm = fitted(False), reads["arm"].nunique(), False
     if random is None and arms > 2 and estimator.variances.get("reader:arm"):
         separate = fitted(True)
-        if by_arm := separate.log_likelihood - estimator.log_likelihood > BY_ARM_GAIN:
+        if by_arm := separate.log_likelihood - estimator.log_likelihood > BY_ARM_GAIN[outcome]:
             estimator = separate
             notes.append(
-                "Readers seemed to differ more in some arms than in others, so each arm has its own "
-                "reader × arm variance."
+                "Each arm has its own reader × arm variance, since readers may differ more in some arms."
             )
     if zero := [term_name(name) for name, variance in estimator.variances.items() if not variance]:
         notes.append(

@@ -7,7 +7,6 @@ import pandas as pd
 from analysis.stats.comparisons import Comparison, Outcome, outcomes_of, with_holm
 from analysis.stats.effects import ALPHA, cells
 from analysis.stats.errors import AnalysisError
-from analysis.stats.models import BY_ARM_GAIN
 from analysis.stats.plan import Plan, make_plan
 from analysis.stats.reads import check_reads
 from analysis.stats.regression import Regression, default_regression
@@ -176,10 +175,7 @@ def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison])
             subject = "Correctness" if outcome.name == "correct" else "Time"
             sentences.append(f"{subject} was analysed by {model.description}.")
             if model.by_arm:
-                sentences.append(
-                    "Each arm had its own reader × arm variance, "
-                    f"which raised the log-likelihood by over {BY_ARM_GAIN}."
-                )
+                sentences.append("Each arm had its own reader × arm variance.")
             if model.penalised:
                 sentences.append(
                     "Because of separation, half a right and half a wrong answer were added for each term."
