@@ -1,22 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install benchmark
+.PHONY: demo test lint install
 
 demo: install
 	$(BIN)/dermstudy demo $(ARGS)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-benchmark: install
-	$(BIN)/python -m benchmarks $(ARGS)
 
 install: .venv/installed
 

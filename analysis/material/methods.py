@@ -9,6 +9,7 @@ from django.utils.text import get_text_list
 from analysis.stats.case_tables import lower_first
 from analysis.stats.reads import counted
 from analysis.stats.report.material import Material
+from studyapp.cases.models import OverlaySet, PredictionSet
 from studyapp.studies.models import Arm, Question, Study
 
 SCHEDULES = {
@@ -36,8 +37,9 @@ def _people_and_cases(study: Study, material: Material) -> list[str]:
         f"{counted(int(levels.sum()), 'reader')} ({_tally(levels.items())})"
         + (f" in {groups} groups" if groups > 1 else "")
         + f" gave {counted(len(material.reads), 'answer')} in a {study.design} reader study.",
-        f"It had {counted(len(material.cases.truth), 'case')} from "
-        f"{counted(material.cases.patients.nunique(), 'patient')} in the data set “{study.dataset}” "
+        f"It had {counted(len(material.cases.truth), 'case')}"
+        + f" of {counted(material.cases.patients.nunique(), 'patient')}" * _names_patients(material)
+        + f" from the data set “{study.dataset}” "
         f"({_tally((name, truths[name]) for name in material.classes)}).",
         f"Readers first saw {counted(practice, 'practice case')}, which were not analysed." * bool(practice),
         f"Source of the images: {study.dataset.credit.strip().rstrip('.')}." * bool(study.dataset.credit),
@@ -66,18 +68,10 @@ def _design(study: Study, material: Material) -> list[str]:
 def _handling(study: Study, material: Material) -> list[str]:
     options, plan = material.options, material.plan
     first = study.freezes.first()
-    unknown = study.arms.filter(
-        aids__prediction_set__trained_on_images=[], aids__prediction_set__trained_on_patients=[]
-    )
-    training = (
-        "The training data of at least one model were not available to check against the cases."
-        if unknown.exists()
-        else "No model had been trained on a study image or patient."
-    )
     fixed = "The cases, arms, predictions, schedule and planned comparisons were fixed at launch"
     return [
         f"{fixed} (SHA-256 {first.fingerprint})." if first else "",
-        training * bool(material.models),
+        _training(study, material),
         f"The planned comparisons were {_listed(plan.name(*pair) for pair in plan.comparisons)}."
         * (len(plan.comparisons) > 1),
         f"The primary outcome was {lower_first(study.get_primary_outcome_display())}"
@@ -88,12 +82,35 @@ def _handling(study: Study, material: Material) -> list[str]:
         f"Results by arm were first seen on {study.uncovered_at:%Y-%m-%d}, before the study closed."
         if study.uncovered_at
         else "",
-        "“Cannot assess” counted as wrong.",
+        "“Cannot assess” counted as wrong"
+        + (", and was left out of the AUC, having no rating." if material.is_rated else "."),
         f"Answers that readers marked as slips were {_fate(not options.without_slips)}.",
         f"Readers who withdrew or were replaced were {_fate(options.with_leavers)}, and the answers of "
         f"other unfinished readers were {_fate(not options.finished_only)}.",
         f"The study was run and analysed with DermStudy {version('dermstudy')}.",
     ]
+
+
+def _names_patients(material: Material) -> bool:
+    """Where the source gave no patient id, a case's own id stands in for it."""
+    assert material.cases is not None
+    return bool((material.cases.patients != material.cases.patients.index).all())
+
+
+def _training(study: Study, material: Material) -> str:
+    """Claims only what launch could check."""
+    columns = ("trained_on_images", "trained_on_patients")
+    records = [
+        *PredictionSet.objects.filter(shown_in__arm__study=study).distinct().values_list(*columns),
+        *OverlaySet.objects.filter(arms__study=study).distinct().values_list(*columns),
+    ]
+    if not records:
+        return ""
+    if not all(images for images, _ in records):
+        return "The training data of at least one model were not available to check against the cases."
+    if _names_patients(material) and all(patients for _, patients in records):
+        return "No model had been trained on a study image or patient."
+    return "No model had been trained on a study image; overlap of patients could not be checked."
 
 
 def _shown(arm: Arm) -> str:

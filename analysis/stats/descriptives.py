@@ -23,6 +23,7 @@ HEADINGS = {"arm": "Arm", "level": "Level", "reader": "Reader", "truth": "True c
 
 def accuracy(reads: pd.DataFrame, *, other_readers: bool = True) -> Estimate:
     """The share correct. Its variance and degrees of freedom follow Hillis's for a single arm."""
+    reads = reads.dropna(subset="correct")
     if reads.empty:
         return Estimate(math.nan)
     correct = reads["correct"].to_numpy(float)

@@ -17,6 +17,7 @@ class Advice:
     """What one aid said in one arm: `calls` maps each case to the aid's top class.
 
     `lumped` maps the diagnoses that the aid cannot name to the class that it has for all of them.
+    Where readers got different advice on one case, `by_reader` has it by reader and case.
     """
 
     aid: str
@@ -24,6 +25,7 @@ class Advice:
     baseline: str | None
     calls: pd.Series
     lumped: dict[str, str] = field(default_factory=dict)
+    by_reader: dict[tuple[str, str], str] = field(default_factory=dict)
 
 
 def reliance_table(reads: pd.DataFrame, advice: Sequence[Advice]) -> Table:
@@ -84,7 +86,13 @@ def _by_advice(
     reads: pd.DataFrame, advice: Sequence[Advice]
 ) -> Iterator[tuple[dict[str, str], pd.DataFrame, pd.DataFrame]]:
     for one in advice:
-        advised = reads.assign(call=reads["case"].map(one.calls)).dropna(subset="call")
+        calls = reads["case"].astype(object).map(one.calls)
+        if one.by_reader:
+            keys = zip(reads["reader"], reads["case"], strict=True)
+            calls = pd.Series(
+                [one.by_reader.get(*pair) for pair in zip(keys, calls, strict=True)], reads.index
+            )
+        advised = reads.assign(call=calls).dropna(subset="call")
         for column in advised.columns.intersection(["truth", "answer"]):
             advised[column] = advised[column].replace(one.lumped)
         for verdict, right in [("right", True), ("wrong", False)]:
@@ -99,6 +107,7 @@ def _followed(reads: pd.DataFrame) -> float | None:
 
 def _switches(aided: pd.DataFrame, unaided: pd.DataFrame) -> dict[str, float | None]:
     pairs = unaided.merge(aided, on=["reader", "case"], suffixes=("", " after"))
+    pairs = pairs.dropna(subset=["correct", "correct after"])
     before, after = pairs["correct"] == 1, pairs["correct after"] == 1
     gained, lost = int((~before & after).sum()), int((before & ~after).sum())
     return {

@@ -105,7 +105,8 @@ def _explain(found: Comparison, material: Material) -> list[str]:
         seen = f"Readers were right in {found.arm_mean:.1%} of reads in “{arm}” and {found.baseline_mean:.1%}"
     else:
         seen = f"A read took {found.arm_mean:.1f} seconds on average in “{arm}” and {found.baseline_mean:.1f}"
-    sentences = ["This is the primary comparison.", f"{seen} in “{baseline}” ({found.reads:,} reads)."]
+    basis = f"{found.reads:,} reads" + ", averaged over readers" * (found.method == "orh")
+    sentences = ["This is the primary comparison.", f"{seen} in “{baseline}” ({basis})."]
     if found.p is not None:
         sentences.append("The result above is the estimate for readers and cases in general.")
     if (own := found.these_readers) and own.lower is not None:

@@ -133,18 +133,28 @@ class Material:
         """From the models that the arms showed, or else from the reads' own `advice` column."""
         label, baselines = self.plan.label, dict(self.comparisons)
         shown = [
-            (model.name, arm, model.probabilities.idxmax(axis=1), model.lumped)
+            Advice(
+                model.name,
+                label(arm),
+                baselines.get(label(arm)),
+                model.probabilities.idxmax(axis=1),
+                model.lumped,
+            )
             for model in self.models
             for arm in model.arms
         ]
         if not shown and self.has("advice", "truth"):
             spelling = {name.casefold(): name for name in self.classes}
             for arm, rows in self.reads.dropna(subset="advice").groupby("arm", observed=True):
-                calls = rows.drop_duplicates("case").set_index("case")["advice"].astype(str)
+                said = rows.set_index(["reader", "case"])["advice"].astype(str)
+                said = said.map(lambda call: spelling.get(call.casefold(), call))
+                by_case = said.groupby("case", observed=True)
+                same_for_all = by_case.first()[by_case.nunique() == 1]
+                varying = said[by_case.transform("nunique") > 1].to_dict()
                 shown.append(
-                    ("The aid", arm, calls.map(lambda call: spelling.get(call.casefold(), call)), {})
+                    Advice("The aid", label(arm), baselines.get(label(arm)), same_for_all, {}, varying)
                 )
-        return [Advice(aid, label(arm), baselines.get(label(arm)), *rest) for aid, arm, *rest in shown]
+        return shown
 
 
 def material_from_reads(

@@ -34,7 +34,9 @@ def write(tables: "Sequence[Table]") -> bytes:
     for table in tables:
         if len(tables) > 1:
             rows += [[], [table.title]] if rows else [[table.title]]
-        rows += [list(table.frame.columns), *(list(row.values()) for row in table.records())]
+        # Values are proportions here, where a printed table has percentage points.
+        headings = [str(name).replace(", points", ", as a proportion") for name in table.frame.columns]
+        rows += [headings, *(list(row.values()) for row in table.records())]
         if below := [*map(list, table.footer), *([note] for note in table.notes)]:
             rows += [[], *below]
     return b"".join(csv_chunks(rows))
