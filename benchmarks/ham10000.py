@@ -2,7 +2,6 @@
 
     python benchmarks/ham10000.py ../shared/data --work /tmp/ham-default [--recipe fine-tune]
 
-`--paper split` and `--paper preprocessing` each swap in one choice of the preprocessed ViT paper.
 A second run with the same `--work` goes on from its checkpoints.
 """
 
@@ -10,13 +9,11 @@ import argparse
 import csv
 import json
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from ham10000_lesions import held_out_lesions, read_rows
-from sklearn.model_selection import train_test_split
 from tqdm import tqdm
 
 from analysis.stats.metrics import Scores, score
@@ -36,7 +33,7 @@ def loader(path: Path, side: int | None) -> np.ndarray:
     return np.asarray(load_image(path, min_side=side))
 
 
-def ham_examples(folder: Path, *, by_image: bool) -> list[Example]:
+def ham_examples(folder: Path) -> list[Example]:
     first: dict[str, str] = {}
     return [
         Example(
@@ -49,18 +46,19 @@ def ham_examples(folder: Path, *, by_image: bool) -> list[Example]:
             is_first=first.setdefault(case, row["image_id"]) == row["image_id"],
         )
         for row in read_rows(folder)
-        for case in [row["image_id" if by_image else "lesion_id"]]
+        for case in [row["lesion_id"]]
     ]
 
 
-def milk_dermoscopy(folder: Path) -> list[tuple[Path, str, str]]:
+def milk_images(folder: Path, modality: str) -> list[tuple[Path, str, str]]:
     with (folder / "MILK10k_Training_GroundTruth.csv").open() as table:
         truth = {row.pop("lesion_id"): max(row, key=row.__getitem__).lower() for row in csv.DictReader(table)}
     with (folder / "MILK10k_Training_Metadata.csv").open() as table:
         return [
             (folder / "MILK10k_Training_Input" / lesion / f"{row['isic_id']}.jpg", truth[lesion], lesion)
             for row in csv.DictReader(table)
-            if row["image_type"] == "dermoscopic" and truth[lesion := row["lesion_id"]] in CLASSES
+            if row["image_type"] == modality
+            for lesion in [row["lesion_id"]]
         ]
 
 
@@ -74,17 +72,11 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--work", type=Path, required=True)
     parser.add_argument("--recipe", choices=RECIPES, default="default")
-    parser.add_argument("--paper", choices=["split", "preprocessing"])
     parser.add_argument("--validation-only", action="store_true", help="for tuning: read no test image")
     options = parser.parse_args()
     ham, recipe = options.data / "ham10000", RECIPES[options.recipe]
-    examples = ham_examples(ham, by_image=options.paper == "split")
-    test_cases = held_out_lesions(ham)
-    if options.paper == "split":
-        test_cases = set(train_test_split([one.case for one in examples], test_size=0.2, random_state=42)[1])
-    if options.paper == "preprocessing":
-        recipe = replace(recipe, hair_removal="published", segmentation="published")
-    split = split_cases(examples, CLASSES, seed=0, test_cases=test_cases)
+    examples = ham_examples(ham)
+    split = split_cases(examples, CLASSES, seed=0, test_cases=held_out_lesions(ham))
 
     wall, cpu = time.perf_counter(), time.process_time()
     with tqdm(total=1.0, bar_format="{percentage:3.0f}% {elapsed} {desc}", mininterval=20, miniters=0) as bar:
@@ -108,12 +100,12 @@ def main() -> None:
     classifier = load_classifier(model.card, model.folder)
     tested = [one for one in examples if split.roles[one.case] == TEST and one.is_first]
     scores = {"Test": score_images(classifier, [(one.source, one.label, one.case) for one in tested])}
-    if not options.paper:
-        sharp = [one for one in examples if (ham / "originals" / one.source.name).exists()]
-        for name, folder in [("80 as small copies", "images"), ("The same 80, sharp", "originals")]:
-            images = [(ham / folder / one.source.name, one.label, one.case) for one in sharp]
-            scores[name] = score_images(classifier, images)
-        scores["MILK10k dermoscopy"] = score_images(classifier, milk_dermoscopy(options.data / "milk10k"))
+    sharp = [one for one in examples if (ham / "originals" / one.source.name).exists()]
+    for name, folder in [("80 as small copies", "images"), ("The same 80, sharp", "originals")]:
+        images = [(ham / folder / one.source.name, one.label, one.case) for one in sharp]
+        scores[name] = score_images(classifier, images)
+    outside = [image for image in milk_images(options.data / "milk10k", "dermoscopic") if image[1] in CLASSES]
+    scores["MILK10k dermoscopy"] = score_images(classifier, outside)
     print(summary_table(scores), calibration_table(scores), class_table({"Test": scores["Test"]}), sep="\n\n")
 
 

@@ -8,7 +8,7 @@ from studyapp.common.errors import Refusal
 if TYPE_CHECKING:
     import numpy as np
 
-SCREEN_COPY_SERVES = 600  # pixels on the short side; it is shrunk so far that its compression does not show
+SCREEN_COPY_SERVES = 800  # pixels on the short side; it is shrunk so far that its compression does not show
 
 
 def load_pixels(image: Image, side: int | None) -> "np.ndarray":

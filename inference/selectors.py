@@ -39,14 +39,13 @@ def parts_for(model: Model, dataset: Dataset, modality: str = "") -> dict[str, P
 
 def classes_in(model: Model, dataset: Dataset) -> list[str]:
     """The model's classes under the data set's codes, where it has the same diagnosis."""
-    codes = {key(name): code for code, name in dataset.class_names.items()}
-    codes |= {key(code): code for code in dataset.class_names}
-    matched = [
-        name
-        if name in dataset.class_names
-        else codes.get(key(name)) or codes.get(key(diagnosis_name(name) or ""))
-        for name in model.classes
-    ]
+
+    def meaning(label: str) -> str:
+        return key(diagnosis_name(label) or label)
+
+    codes = {meaning(name): code for code, name in dataset.class_names.items()}
+    codes |= {meaning(code): code for code in dataset.class_names}
+    matched = [name if name in dataset.class_names else codes.get(meaning(name)) for name in model.classes]
     return [
         code if code and matched.count(code) == 1 else name
         for code, name in zip(matched, model.classes, strict=True)

@@ -59,6 +59,8 @@ def prediction_start(
         "modality": modality,
         "exact": exact,
         "different_patients": different_patients,
+        # Without a broker, the only worker is on this machine, and a command already uses every core.
+        "shared": not here or bool(settings.CELERY_BROKER_URL),
     }
     return _start("predict", f'Freeze the predictions of "{model}" on {dataset}', params, user, here)
 

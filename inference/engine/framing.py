@@ -32,7 +32,7 @@ def decode_side(card: Card) -> int | None:
     """The smallest short side from which resizing still gives nearly the same pixels."""
     if card.interpolation == "nearest" or card.equalise:
         return None  # both depend on single pixels
-    side = round(1.5 * max(card.width, card.height) / (card.crop_fraction or 1))
+    side = round(3 * max(card.width, card.height) / (card.crop_fraction or 1))
     return max(side, 450) if card.hair_removal or card.segmentation else side
 
 

@@ -1,5 +1,6 @@
 """Take in a model's files, and load them again. No file that is read here can run code."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -107,7 +108,8 @@ def read_state_dict(path: Path) -> dict[str, Tensor]:
         if path.suffix.lower() == ".safetensors":
             contents: Any = load_file(path)
         else:
-            contents = torch.load(path, map_location="cpu", weights_only=True)
+            with warnings.catch_warnings(action="ignore"):  # advice for programmers, before it refuses
+                contents = torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:  # a damaged file can fail anywhere in the unpickler
         raise EngineError(
             f"{path.name} is damaged, or holds more than weights. A whole saved model is refused, because "

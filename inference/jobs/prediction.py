@@ -1,32 +1,23 @@
 """The job that freezes a model's probabilities on a data set: an aid for each modality, and their vote."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F, QuerySet
 from django.urls import reverse
 
-from inference.availability import engine_errors
-from inference.engine.checkpoints import fill_array
-from inference.engine.predict import predict
-from inference.engine.progress import Progress, part_of
 from inference.engine.voting import soft_vote
-from inference.images import load_pixels
-from inference.jobs.storing import checkpoint_folder, still_there
+from inference.jobs.chunks import chunks_of, finish_chunks
+from inference.jobs.storing import still_there
 from inference.models import FrozenOutput, Model, Part
 from inference.options import OTHER
 from inference.selectors import classes_in, frozen_by, parts_for
 from studyapp.cases.aids import prediction_set_freeze
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.names import checked_name
-from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
 
-LARGE_PIXELS = 2_000_000
-IMAGES_AT_ONCE = 256
 ByCase = dict[int, Any]
 
 
@@ -36,8 +27,9 @@ def freeze_predictions(
     model_id: int,
     dataset_id: int,
     modality: str,
-    exact: bool,
     different_patients: bool,
+    shared: bool,
+    **_: Any,
 ) -> Outcome:
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
     parts = parts_for(model, dataset, modality)
@@ -49,15 +41,14 @@ def freeze_predictions(
     for name in new.values():
         checked_name(name, taken=dataset.predictionsets.all(), kind="an aid")
 
-    results: dict[tuple[str, ...], ByCase] = {}
-    for number, (code, part) in enumerate(parts.items()):
+    chunks = chunks_of(context.job)
+    finish_chunks(context, chunks, shared=shared)
+    results: dict[tuple[str, ...], ByCase] = {seen: {} for seen in names}
+    for chunk in chunks:
+        results[chunk.modality,].update(zip(chunk.cases, np.load(chunk.path), strict=True))
+    for code in parts:
         if kept := frozen_by(model, dataset, [code]):
             results[code,] = dict(kept.predictions.values_list("case", "probabilities"))
-            continue
-        label = f"{dataset.modality_names[code]}: "
-        progress = part_of(context.progress, number / len(parts), (number + 1) / len(parts), label)
-        with engine_errors():
-            results[code,] = _run_part(context, part, dataset, code, exact, progress)
     if len(parts) > 1:
         results[tuple(parts)] = _vote(model, list(parts.values()), list(results.values()))
 
@@ -89,38 +80,6 @@ def freeze_predictions(
     return Outcome(
         "\n".join(lines), reverse("analysis:predictions", args=[dataset.pk]), "See how well it does"
     )
-
-
-def _run_part(
-    context: JobContext, part: Part, dataset: Dataset, modality: str, exact: bool, progress: Progress
-) -> ByCase:
-    images = Image.objects.filter(case__dataset=dataset, modality=modality, rank=0).order_by("pk")
-    listed = list(images.values_list("pk", "case"))
-    if not listed:
-        raise Refusal(f"{dataset} has no {modality} image left.")
-    # A brought model should match its makers' own figures, unless large photographs make that slow.
-    has_large = images.alias(pixels=F("width") * F("height")).filter(pixels__gt=LARGE_PIXELS).exists()
-    exact = exact or not (part.model.training or has_large)
-    progress(0, "loading the model")
-    classifier = part.load(gradients=False)
-    probabilities = fill_array(
-        checkpoint_folder(context, listed) / "probabilities.npy",
-        (len(listed), len(classifier.card.classes)),
-        np.float32,
-        lambda start: predict(classifier, _in_chunks(images, listed[start:]), load_pixels, exact=exact),
-        lambda done: progress(done / len(listed), f"image {done:,} of {len(listed):,}"),
-    )
-    return {case: row for (_, case), row in zip(listed, np.array(probabilities), strict=True)}
-
-
-def _in_chunks(images: QuerySet[Image], listed: list[tuple[int, int]]) -> Iterator[Image]:
-    """No query stays open between chunks, and an image deleted meanwhile cannot shift the rows."""
-    for start in range(0, len(listed), IMAGES_AT_ONCE):
-        wanted = [pk for pk, _ in listed[start : start + IMAGES_AT_ONCE]]
-        found = images.in_bulk(wanted)
-        if len(found) < len(wanted):
-            raise Refusal("Images were deleted from the data set while this job ran. Try again.")
-        yield from (found[pk] for pk in wanted)
 
 
 def _vote(model: Model, parts: list[Part], results: list[ByCase]) -> ByCase:

@@ -9,7 +9,7 @@ from inference.availability import engine_errors
 from inference.engine.predict import predict
 from inference.engine.progress import Progress, part_of
 from inference.engine.training.run import WEIGHTS_FILE, Trained, train
-from inference.engine.training.splits import TEST, Example, Split, split_cases
+from inference.engine.training.splits import TEST, Example, Split, modality_problem, split_cases
 from inference.engine.weights import load_classifier
 from inference.images import load_pixels
 from inference.jobs.storing import checkpoint_folder, model_store, still_there
@@ -46,6 +46,10 @@ def _train(context: JobContext, model: Model, options: TrainingOptions) -> None:
         hold_out=options.hold_out,
         drop_small_classes=not options.classes,
     )
+    # A kind of image that only a few cases have should not stop the plain command.
+    unfit = {code: problem for code in modalities if (problem := modality_problem(code, everything, split))}
+    if not options.modalities and len(unfit) < len(modalities):
+        modalities = [code for code in modalities if code not in unfit]
     examples = [one for modality in modalities for one in everything if one.modality == modality]
     inputs = [(one.case, one.label, one.modality, one.sha256, split.roles.get(one.case)) for one in examples]
     share = 0.97 if recipe.fine_tune else 0.88
@@ -66,6 +70,7 @@ def _train(context: JobContext, model: Model, options: TrainingOptions) -> None:
     model.trained_on_images = sorted({one.sha256 for one in learned_from})
     model.trained_on_patients = sorted({one.patient for one in learned_from})
     model.training = training_report(model, options, examples, split, trained, tested)
+    model.training["summary"] += [f"{problem} So the model does not use them." for problem in unfit.values()]
     parts = [
         (
             Part(modality=one.modality, card_settings=one.card.to_dict(), vote_weight=weight),
@@ -112,7 +117,7 @@ def _test(
         own = [one for one in held_out if one.modality == candidate.modality]
         classifier = load_classifier(candidate.card, candidate.folder)
         tested.append({})
-        for one, row in zip(own, predict(classifier, (one.source for one in own), load_pixels), strict=True):
+        for one, row in zip(own, predict(classifier, [one.source for one in own], load_pixels), strict=True):
             tested[-1][one.case] = row
             progress(sum(map(len, tested)) / len(held_out), "Scoring the held-out cases")
     return tested

@@ -30,7 +30,7 @@ from inference.engine.training.calibration import (
 from inference.engine.training.finetune import fine_tune
 from inference.engine.training.frozen import FOLDS, fit_head
 from inference.engine.training.recipes import USUAL_SIZES, Recipe
-from inference.engine.training.splits import TRAIN, VALIDATION, Example, Split, deal_folds
+from inference.engine.training.splits import TRAIN, VALIDATION, Example, Split, deal_folds, modality_problem
 from inference.engine.training.task import Task
 from inference.engine.weights import weights_file
 
@@ -75,7 +75,8 @@ def train(
     examples = [example for example in examples if split.roles.get(example.case) in (TRAIN, VALIDATION)]
     modalities = list(dict.fromkeys(example.modality for example in examples))
     for modality in modalities:
-        _check_modality(modality, examples, split)
+        if problem := modality_problem(modality, examples, split):
+            raise EngineError(f"{problem} Leave out that modality, or the classes that lack it.")
     cards = [_card(name, recipe, split.classes, positive_class) for name in recipe.networks]
     for card in cards[1:]:  # A missing download should not come to light hours in.
         progress(0, f"Fetching {card.networks[0]}")
@@ -111,18 +112,6 @@ def train(
         vote_temperature=temperature,
         hardware=str(hardware),
     )
-
-
-def _check_modality(modality: str, examples: Sequence[Example], split: Split) -> None:
-    own = [example for example in examples if example.modality == modality]
-    taught = {example.label for example in own if split.roles[example.case] == TRAIN}
-    if missing := [name for name in split.classes if name not in taught]:
-        problem = f"No training case of {', '.join(missing)} has a {modality} image."
-    elif not any(split.roles[example.case] == VALIDATION for example in own):
-        problem = f"No validation case has a {modality} image."
-    else:
-        return
-    raise EngineError(f"{problem} Leave out that modality, or the classes that lack it.")
 
 
 def _card(name: str, recipe: Recipe, classes: list[str], positive_class: str | None) -> Card:

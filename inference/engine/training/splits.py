@@ -97,6 +97,16 @@ def group_cases(examples: Sequence[Example]) -> dict[str, str]:
     return {case: name for cases in linked.subsets() for name in [min(cases)] for case in cases}
 
 
+def modality_problem(modality: str, examples: Sequence[Example], split: Split) -> str:
+    """Why no network can be trained on this modality, or ""."""
+    present = {(split.roles.get(one.case), one.label) for one in examples if one.modality == modality}
+    if missing := [name for name in split.classes if (TRAIN, name) not in present]:
+        return f"No training case of {', '.join(missing)} has a {modality} image."
+    if not any(role == VALIDATION for role, _ in present):
+        return f"No validation case has a {modality} image."
+    return ""
+
+
 def deal_folds(labels: dict[str, str], groups: dict[str, str], *, folds: int, seed: int) -> dict[str, int]:
     """A fold for each case, with each class's groups dealt evenly."""
     fold_of_group: dict[str, int] = {}

@@ -1,0 +1,175 @@
+"""From a folder to frozen predictions, against a plain timm loop in the same run; and memory against size.
+
+    python benchmarks/prediction.py speed ../shared/data
+    python benchmarks/prediction.py memory ../shared/data
+
+Both sides load their weights inside the timing, with Python's imports already done. The networks are
+pretrained, under a logistic regression fitted to 20 small HAM10000 images of each class.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+import timm
+import torch
+from ham10000 import CLASSES, ham_examples
+from PIL import Image, ImageOps
+from safetensors.torch import load_file, save_file
+from sklearn.linear_model import LogisticRegression
+
+NETWORKS = {"ViT-S": "vit_small_patch16_224.augreg_in21k_ft_in1k", "ResNet-50": "resnet50.a1_in1k"}
+
+
+def start_django(home: Path) -> None:
+    import django
+    from django.core.management import call_command
+
+    os.environ.update(
+        DERMSTUDY_HOME=str(home), DATABASE_URL="", DJANGO_SETTINGS_MODULE="studyapp.config.settings"
+    )
+    django.setup()
+    call_command("migrate", verbosity=0)
+
+
+def write_folder(folder: Path, sources: list[Path], *, large: bool = False) -> list[Path]:
+    rng, paths = np.random.default_rng(0), []
+    grain = rng.integers(0, 9, (3000, 4000, 1), dtype=np.uint8) if large else None
+    for number, source in enumerate(sources):
+        paths.append(folder / CLASSES[number % 2] / f"{number:05}.jpg")
+        paths[-1].parent.mkdir(parents=True, exist_ok=True)
+        if large:  # Sensor-like grain brings the file to a phone's size.
+            pixels = np.asarray(Image.open(source).resize((4000, 3000), Image.Resampling.BILINEAR))
+            Image.fromarray(pixels.clip(4, 251) - 4 + grain).save(paths[-1], quality=92)
+        else:
+            shutil.copy(source, paths[-1])
+    return paths
+
+
+def add_model(name: str, architecture: str, data: Path, folder: Path) -> Any:
+    from inference.models import Model
+    from inference.services import model_add_start
+
+    torch.manual_seed(0)
+    network = timm.create_model(architecture, pretrained=name in NETWORKS, num_classes=len(CLASSES)).eval()
+    config, head = timm.data.resolve_model_data_config(network), network.get_classifier()
+    transform = timm.data.create_transform(**config)
+    examples = ham_examples(data / "ham10000")
+    samples = [[one.source for one in examples if one.label == label][::5][:20] for label in CLASSES]
+    with torch.no_grad():
+        batches = [torch.stack([transform(Image.open(path)) for path in paths]) for paths in samples]
+        features = torch.cat(
+            [network.forward_head(network.forward_features(b), pre_logits=True) for b in batches]
+        )
+        fitted = LogisticRegression(C=20 / features.var(0).sum().item(), max_iter=500)
+        fitted.fit(features.numpy(), np.repeat(CLASSES, 20))
+        head.weight.copy_(torch.from_numpy(fitted.coef_))
+        head.bias.copy_(torch.from_numpy(fitted.intercept_))
+    save_file(network.state_dict(), folder / f"{name}.safetensors")
+    card = {
+        "library": "timm",
+        "networks": [architecture],
+        "classes": CLASSES,
+        "width": config["input_size"][2],
+        "height": config["input_size"][1],
+        "crop": "centre",
+        "crop_fraction": config["crop_pct"],
+        "channel_order": "RGB",
+        "output": "logits",
+        "threshold": None,
+    } | {setting: config[setting] for setting in ("interpolation", "mean", "std")}
+    model_add_start(name=name, card=card, files=[folder / f"{name}.safetensors"], here=True)
+    return Model.objects.get(name=name)
+
+
+@torch.inference_mode()
+def plain_loop(architecture: str, weights: Path, paths: list[Path]) -> np.ndarray:
+    network = timm.create_model(architecture, num_classes=len(CLASSES)).eval()
+    network.load_state_dict(load_file(weights))
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(network))
+    rows = []
+    for start in range(0, len(paths), 8):
+        images = [
+            ImageOps.exif_transpose(Image.open(path)).convert("RGB") for path in paths[start : start + 8]
+        ]
+        rows.append(network(torch.stack([transform(image) for image in images])).softmax(1))
+    return torch.cat(rows).numpy()
+
+
+def timed(work: Callable[[], Any]) -> tuple[Any, np.ndarray]:
+    """The result, and its wall and CPU seconds."""
+    before = np.array([time.perf_counter(), sum(os.times()[:4])])
+    result = work()
+    return result, np.array([time.perf_counter(), sum(os.times()[:4])]) - before
+
+
+def speed(data: Path, work: Path, count: int) -> None:
+    start_django(work / "home")
+    import inference.jobs.prediction  # noqa: F401
+    from inference.services import prediction_start
+    from studyapp.cases.importing import dataset_import
+
+    sources = sorted((data / "ham10000/originals").iterdir())[:count]
+    models = {name: add_model(name, network, data, work) for name, network in NETWORKS.items()}
+    print(f"{len(sources)} images, {torch.get_num_threads()} thread(s). Each pair is wall, then CPU.")
+    for size in ("12 MP", "600 x 450"):
+        paths = write_folder(work / size, sources, large=size == "12 MP")
+        dataset, importing = timed(partial(dataset_import, path=work / size, name=size))
+        for name, model in models.items():
+            expected, plain = timed(partial(plain_loop, NETWORKS[name], work / f"{name}.safetensors", paths))
+            _, predicting = timed(partial(prediction_start, model=model, dataset=dataset, here=True))
+            frozen = dataset.predictionsets.latest("pk").predictions.values_list("case__key", "probabilities")
+            found = np.array([row for _, row in sorted(frozen, key=lambda item: item[0][-5:])])
+            print(
+                f"{size} ({np.mean([path.stat().st_size for path in paths]) / 1e6:.2f} MB), {name}: "
+                f"plain {plain.round(1)} s; import {importing.round(1)} s + predict {predicting.round(1)} s; "
+                f"speed-up {(plain / (importing + predicting)).round(2)}, or {(plain / predicting).round(2)} once "
+                f"imported; largest difference {abs(found - expected).max():.5f}; "
+                f"calls changed {(found.argmax(1) != expected.argmax(1)).sum()}",
+                flush=True,
+            )
+
+
+def memory(data: Path, work: Path) -> None:
+    """With a tiny network, so that any growth is not hidden by the network's own memory."""
+    start_django(work / "home")
+    from studyapp.cases.importing import dataset_import
+
+    sources = sorted((data / "ham10000/images").iterdir())
+    add_model("Tiny", "test_efficientnet", data, work)
+    for count in (1000, 10_000):
+        write_folder(work / str(count), sources[:count])
+        dataset_import(path=work / str(count), name=str(count))
+        command = [sys.executable, "-m", "studyapp", "predict", "--model", "Tiny", "--dataset", str(count)]
+        process, peak = psutil.Popen(command, stderr=subprocess.DEVNULL), 0
+        while process.poll() is None:  # The kernel's own peak would include this parent's memory.
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+        print(f"{count:,} images: peak {peak / 2**20:.0f} MiB", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["speed", "memory"])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--images", type=int, default=48)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as work:
+        if options.measure == "speed":
+            speed(options.data, Path(work), options.images)
+        else:
+            memory(options.data, Path(work))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+import pytest
+from django.test import Client
+from django.urls import reverse
+
+from inference.models import Model
+from inference.services import prediction_start
+from studyapp.accounts.models import User
+from studyapp.cases.models import PredictionSet
+
+
+def client_of(name, dataset=None, **rights):
+    user = User.objects.create_user(name, is_staff=True, **rights)
+    if dataset:
+        dataset.people.add(user)
+    client = Client()
+    client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+    return client
+
+
+def test_a_coordinator_trains_and_freezes(coordinator_client, spots, django_capture_on_commit_callbacks):
+    def post(url, **fields):
+        with django_capture_on_commit_callbacks(execute=True):
+            return coordinator_client.post(url, fields)
+
+    url = coordinator_client.get(reverse("inference:train")).url
+    assert "only to recipes that fine-tune" in post(url, name="Ours", recipe="default", epochs=3).text
+    job_page = post(url, name="<b>Ours</b>", recipe="default", classes=["MEL", "NV"], hold_out=3).url
+    assert "held out 12 cases" in coordinator_client.get(job_page).text
+    model = Model.objects.get()
+    post(model.get_absolute_url(), dataset=spots.pk)
+    page = coordinator_client.get(model.get_absolute_url()).text
+    assert "&lt;b&gt;Ours&lt;/b&gt; (soft vote)" in page and "<b>Ours" not in page
+    assert "Networks on validation cases" in page
+
+
+def test_who_may_see_and_do_what(trained, spots, coordinator_client, django_capture_on_commit_callbacks):
+    prediction_start(model=trained, dataset=spots, here=True)
+    colleague, outsider = client_of("colleague", spots), client_of("outsider", can_create=True)
+    for url in [
+        trained.get_absolute_url(),
+        reverse("inference:card", args=[trained.pk, 1]),
+        reverse("inference:curves", args=[trained.pk, "svg"]),
+        reverse("inference:predictions", args=[PredictionSet.objects.first().pk]),
+    ]:
+        assert [client.get(url).status_code for client in (colleague, outsider, Client())] == [200, 404, 302]
+    assert ["Ours" in client.get(reverse("inference:models")).text for client in (colleague, outsider)] == [
+        1,
+        0,
+    ]
+    train = f"{reverse('inference:train')}?dataset={spots.pk}"
+    assert [client.get(train).status_code for client in (colleague, outsider)] == [403, 404]
+
+    delete, folder = reverse("inference:delete", args=[trained.pk]), trained.path
+    assert colleague.post(delete).status_code == 404
+    with django_capture_on_commit_callbacks(execute=True):
+        coordinator_client.post(delete)
+    assert not Model.objects.exists() and not folder.exists() and PredictionSet.objects.count() == 3
+
+
+@pytest.mark.parametrize("page", ["models", "bring"])
+def test_pages_say_how_to_add_the_extra(coordinator_client, monkeypatch, page):
+    monkeypatch.setattr("inference.availability.LIBRARIES", ["no_such_library"])
+    assert ".[inference]" in coordinator_client.get(reverse(f"inference:{page}")).text
