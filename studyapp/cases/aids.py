@@ -75,7 +75,7 @@ def prediction_set_import(
     """Freeze a table with a column of case ids or image names, and a column of probabilities per class."""
     table = read_table(source, name=file_name, expected=[*ID_HEADINGS, *dataset.class_names])
     headings = _class_headings(table, dataset)
-    id_heading, cases = _id_column(table, dataset)
+    (id_heading, cases), *other_ids = _id_columns(table, dataset).items()
     problems: dict[int, list[str]] = defaultdict(list)
     values: dict[int, list[float]] = {}
     row_of: dict[int, int] = {}
@@ -85,6 +85,11 @@ def prediction_set_import(
             problems[number].append(f'no case in {dataset} has the id "{row[id_heading]}"')
         elif row_of.setdefault(found, number) != number:
             problems[number].append(f'"{row[id_heading]}" is the same case as row {row_of[found]}')
+        problems[number] += [
+            f'{id_heading} "{row[id_heading]}" and {heading} "{row[heading]}" are different cases'
+            for heading, known in other_ids
+            if found is not None and known.get(_plain_id(row[heading]), found) != found
+        ]
         values[number], faults = _row_values(table, row, headings.values())
         problems[number] += faults
 
@@ -161,8 +166,8 @@ def _class_headings(table: Table, dataset: Dataset) -> dict[str, str]:
     return {code: found[code] for code in [*dataset.class_names, "other"] if code in found}
 
 
-def _id_column(table: Table, dataset: Dataset) -> tuple[str, dict[str, int]]:
-    """The column that names most cases, and the case that each id or image name stands for."""
+def _id_columns(table: Table, dataset: Dataset) -> dict[str, dict[str, int]]:
+    """By heading, the case that each id or image name stands for. The one that names most cases is first."""
     by_image = defaultdict(set)
     for source_name, case in Image.objects.filter(case__dataset=dataset).values_list("source_name", "case"):
         by_image[_plain_id(source_name)].add(case)
@@ -181,8 +186,9 @@ def _id_column(table: Table, dataset: Dataset) -> tuple[str, dict[str, int]]:
     def matches(heading: str) -> int:
         return len(known(heading).keys() & map(_plain_id, table.cells(heading)))
 
-    best = max(headings, key=matches)
-    return best, known(best)
+    # A bare "id" may only number the rows, so it is the last resort.
+    named = [heading for heading in headings if key(heading) != "id" and matches(heading)]
+    return {heading: known(heading) for heading in sorted(named or headings, key=matches, reverse=True)}
 
 
 def _plain_id(text: str) -> str:

@@ -111,12 +111,30 @@ def read_table(source: Path | bytes, *, name: str = "", expected: Collection[str
     wanted = {key(heading) for heading in expected}
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refusal(f"{name} is an old or password-protected Excel file. Save it as .xlsx or CSV UTF-8.")
-    sheets = _xlsx_sheets(data, name) if data.startswith(b"PK\x03\x04") else [_csv_rows(data, name, wanted)]
-    sheets = [rows for rows in sheets if rows]
+    sheets = (
+        _xlsx_sheets(data, name) if data.startswith(b"PK\x03\x04") else {"": _csv_rows(data, name, wanted)}
+    )
+    sheets = {title: rows[_header_index(rows, wanted) :] for title, rows in sheets.items() if rows}
     if not sheets:
         raise Refusal(f"{name} is empty.")
-    rows = max(sheets, key=lambda rows: _matches(rows[_header_index(rows, wanted)][1], wanted))
-    return _table(name, rows[_header_index(rows, wanted) :])
+    return _table(name, _only_sheet(name, sheets, wanted))
+
+
+def _only_sheet(name: str, sheets: dict[str, NumberedRows], wanted: set[str]) -> NumberedRows:
+    """The one with the most expected headings. Another like it would be rows lost."""
+
+    def kind(rows: NumberedRows) -> set[str]:
+        headings = set(map(key, rows[0][1])) - {""}
+        return headings & wanted if len(headings & wanted) > 1 else headings
+
+    best = max(sheets.values(), key=lambda rows: (_matches(rows[0][1], wanted), len(rows) > 1))
+    alike = [f'"{title}"' for title, rows in sheets.items() if len(rows) > 1 and kind(rows) == kind(best)]
+    if len(alike) > 1:
+        raise Refusal(
+            f"{name} has the same headings on the sheets {', '.join(alike)}. "
+            "Put all the rows on one sheet, and delete or hide the others."
+        )
+    return best
 
 
 def _read_bytes(source: Path | bytes, name: str) -> bytes:
@@ -171,7 +189,7 @@ def _csv_rows(data: bytes, name: str, wanted: set[str]) -> NumberedRows:
     return rows
 
 
-def _xlsx_sheets(data: bytes, name: str) -> list[NumberedRows]:
+def _xlsx_sheets(data: bytes, name: str) -> dict[str, NumberedRows]:
     import openpyxl
 
     try:
@@ -179,13 +197,13 @@ def _xlsx_sheets(data: bytes, name: str) -> list[NumberedRows]:
             raise _too_large(name)
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no values
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = []
+            sheets = {}
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
                     sheet.reset_dimensions()  # some programs write a wrong size, which would cut rows off
                     rows = list(_numbered(map(_cell_text, row) for row in sheet.iter_rows(values_only=True)))
                     width = max((len(cells) for _, cells in rows), default=0)
-                    sheets.append([(number, cells + [""] * (width - len(cells))) for number, cells in rows])
+                    sheets[sheet.title] = [(n, cells + [""] * (width - len(cells))) for n, cells in rows]
     except Refusal:
         raise
     except Exception:  # openpyxl lets through whatever its zip and XML readers raise
@@ -234,10 +252,16 @@ def _table(name: str, rows: NumberedRows) -> Table:
                 f"{name}, row {number}: there are {len(cells)} values under {len(header)} headings. "
                 "A value that holds the separator, such as a decimal comma, needs quotation marks."
             )
+        if len(cells) <= headed[-1]:
+            problems.append(
+                f"{name}, row {number}: there are values under only {len(cells)} of the {headed[-1] + 1} "
+                "headings. An empty value still needs its separator."
+            )
+            continue
         if cells == header:  # where two files were pasted together
             continue
         if not len(cells) == len(header) == len(headed):
-            cells = [cells[index] if index < len(cells) else "" for index in headed]
+            cells = [cells[index] for index in headed]
         if any(cells):
             table.rows.append(cells)
             table.row_numbers.append(number)

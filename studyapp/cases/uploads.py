@@ -4,11 +4,15 @@ import secrets
 import shutil
 import time
 import zipfile
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from studyapp.accounts.models import User
 from studyapp.jobs.models import Job
@@ -17,6 +21,21 @@ from studyapp.jobs.services import job_start
 MAX_UPLOAD_BYTES = 50_000_000_000
 KEPT_SECONDS = 7 * 24 * 3600  # for an upload that nobody comes back to
 CHUNK = 1 << 20
+
+
+def within_upload_limit(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """The CSRF check reads the whole body, so it is put off until the stated length has passed."""
+
+    @csrf_exempt
+    @wraps(view)
+    def checked(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        length = request.headers.get("Content-Length", "")
+        if length.isdecimal() and int(length) > 1.001 * MAX_UPLOAD_BYTES:  # with room for the form's fields
+            problem = f"An upload may hold up to {MAX_UPLOAD_BYTES // 10**9} GB. Use the command for more."
+            return JsonResponse({"problems": [problem]}, status=413)
+        return csrf_protect(view)(request, **kwargs)
+
+    return checked
 
 
 def upload_import_start(

@@ -77,7 +77,7 @@ class Columns:
 
 def guess_columns(table: Table, source: Source) -> Columns:
     truth = table.find(*TRUTH_HEADINGS)
-    lesion = table.find(*LESION_HEADINGS)
+    lesion = table.find(*(name for name in LESION_HEADINGS if name != "lesion" or _holds_ids(table, name)))
     return Columns(
         images=_image_columns(table, source),
         case=table.find(*CASE_HEADINGS) or (None if lesion else table.find("id")),
@@ -107,6 +107,13 @@ def with_roles(guessed: Columns, table: Table, roles: Mapping[str, str]) -> Colu
         one_hot=truths if len(truths) > 1 else (),
         **ids,
     )
+
+
+def _holds_ids(table: Table, name: str) -> bool:
+    """Such as "L07" or "Lesion 7", and not "papule" or "5 mm papule"."""
+    heading = table.find(name)
+    cells = [cell for cell in table.cells(heading) if not is_missing(cell)] if heading else []
+    return sum(bool(re.search(r"\d", cell.split()[-1])) for cell in cells) > len(cells) / 2
 
 
 def _image_columns(table: Table, source: Source) -> tuple[str, ...]:

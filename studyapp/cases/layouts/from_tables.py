@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from studyapp.cases.layouts.columns import Columns
+from studyapp.cases.layouts.columns import ID_ROLES, Columns
+from studyapp.cases.layouts.labels import is_diagnosis, meaning
 from studyapp.cases.layouts.metadata import cell_value
 from studyapp.cases.layouts.plan import Choices, Entry, Plan, Sheet, Value
 from studyapp.cases.sources import Source, UnreadableFile, base_name, without_suffix
@@ -19,7 +20,7 @@ class Row:
 
     where: str
     cells: dict[str, str]
-    patient: str
+    ids: dict[str, str]  # by role; empty where no table gives one
     label: str
     label_where: str  # empty once its fault has been named
     fields: dict[str, Value] = field(default_factory=dict)
@@ -35,8 +36,8 @@ def add_entries(plan: Plan, source: Source, main: Sheet, sides: list[Sheet], cho
     # PAD-UFES-20, like many clinics, numbers lesions within each patient.
     owners = defaultdict(set)
     for row in rows:
-        if (lesion := _id(row.cells, columns.lesion)) and row.patient:
-            owners[lesion].add(row.patient.casefold())
+        if row.ids["lesion"] and row.ids["patient"]:
+            owners[row.ids["lesion"]].add(row.ids["patient"].casefold())
     lesions_need_patient = any(len(patients) > 1 for patients in owners.values())
 
     for row in rows:
@@ -45,9 +46,9 @@ def add_entries(plan: Plan, source: Source, main: Sheet, sides: list[Sheet], cho
             plan.problems.append(f"{row.where}: no image is named.")
             continue
         files = {heading: finder.find(plan, row, cell) for heading, cell in named.items()}
-        case, lesion = _id(row.cells, columns.case), _id(row.cells, columns.lesion)
+        case, lesion, patient = row.ids["case"], row.ids["lesion"], row.ids["patient"]
         if lesion and lesions_need_patient:
-            lesion = f"{row.patient}_{lesion}"
+            lesion = f"{patient}_{lesion}"
         for heading, file in files.items():
             entry = Entry(
                 where=row.where,
@@ -55,7 +56,7 @@ def add_entries(plan: Plan, source: Source, main: Sheet, sides: list[Sheet], cho
                 case=case or lesion or finder.case_id(next(iter(named.values()))),
                 label=row.label,
                 label_where=row.label_where,
-                patient=row.patient or (lesion if case else ""),
+                patient=patient or (lesion if case else ""),
                 modality=heading if len(columns.images) > 1 else _modality(row, columns, modality),
                 may_repeat=bool(lesion and not case),
                 fields=row.fields,
@@ -100,7 +101,7 @@ def _id(cells: dict[str, str], heading: str | None) -> str:
 
 
 def _modality(row: Row, columns: Columns, default: str) -> str:
-    return _id(row.cells, columns.modality) or known_modality(columns.images[0]) or default
+    return row.ids["modality"] or known_modality(columns.images[0]) or default
 
 
 def _rows(plan: Plan, sheet: Sheet) -> list[Row]:
@@ -113,7 +114,8 @@ def _rows(plan: Plan, sheet: Sheet) -> list[Row]:
     rows = []
     for number, cells in table.records():
         where = table.where(number)
-        row = Row(where=where, cells=cells, patient=_id(cells, columns.patient), label="", label_where=where)
+        ids = {role: _id(cells, getattr(columns, role)) for role in ID_ROLES}
+        row = Row(where=where, cells=cells, ids=ids, label="", label_where=where)
         row.fields = {h: value for h in values if (value := values[h][cells[h]]) is not None}
         if columns.truth:
             row.label = cells[columns.truth]
@@ -138,6 +140,11 @@ def _join(plan: Plan, main: Sheet, rows: list[Row], side: Sheet) -> None:
     headings = shared_id(main, side)
     assert headings
     gives_truth = side.columns.has_truth and not main.columns.has_truth
+    # An "id" may only number the table's rows, or its patients.
+    numbers_rows = key(side.columns.case or "") == "id" and (
+        main.columns.lesion or headings[0] == main.columns.patient
+    )
+    carried = [role for role in ID_ROLES if not (role == "case" and numbers_rows)]
 
     def id_of(row: Row, heading: str) -> str:
         return without_suffix(row.cells[heading]).casefold()
@@ -153,9 +160,16 @@ def _join(plan: Plan, main: Sheet, rows: list[Row], side: Sheet) -> None:
         unused.pop(id_of(row, headings[0]), None)
         if other:
             row.fields = row.fields | other.fields | row.fields
-            row.patient = row.patient or other.patient
-        if other and gives_truth:
-            row.label, row.label_where = other.label, other.label_where
+            row.ids |= {role: other.ids[role] for role in carried if not row.ids[role]}
+            if not is_diagnosis(row.label):
+                if gives_truth:
+                    row.label, row.label_where = other.label, other.label_where
+            elif is_diagnosis(other.label) and meaning(other.label) != meaning(row.label):
+                plan.problems.append(
+                    f'{row.label_where}: the diagnosis is "{row.label}", but "{other.label}" in {other.where}. '
+                    "Correct one, or keep the column that is not the truth from readers "
+                    "(on the command line, --column HEADING=withheld)."
+                )
         elif gives_truth:
             plan.problems.append(f'{row.where}: "{row.cells[headings[0]]}" is not in {side.table.name}.')
             row.label_where = ""

@@ -21,14 +21,14 @@ def name_for(label: str) -> str:
 def settle_labels(plan: Plan) -> list[dict[str, str]]:
     """Replace each entry's label by its class's code (empty if it is refused), and return the classes."""
     typed = Counter(entry.label for entry in plan.entries)
-    usable = [label for label, _ in typed.most_common() if _is_diagnosis(label)]
+    usable = [label for label, _ in typed.most_common() if is_diagnosis(label)]
     codes: dict[str, str] = {}
     if plan.class_names:
-        codes = {_meaning(word): code for code, name in plan.class_names.items() for word in (name, code)}
+        codes = {meaning(word): code for code, name in plan.class_names.items() for word in (name, code)}
     else:
         for label in usable:
-            codes.setdefault(_meaning(label), label)
-    code_of = {label: codes.get(_meaning(label), "") for label in typed}
+            codes.setdefault(meaning(label), label)
+    code_of = {label: codes.get(meaning(label), "") for label in typed}
     counts = Counter(code for code, _ in {(code_of[e.label], e.case) for e in plan.entries} if code)
     slips = _slips(counts) if plan.labels_are_typed and not plan.class_names else {}
 
@@ -37,7 +37,7 @@ def settle_labels(plan: Plan) -> list[dict[str, str]]:
         entry.label = "" if code in slips else code
         if code in slips:
             plan.problems.append(f'{entry.label_where}: the diagnosis "{label}" {slips[code]}. {ADVICE}')
-        elif not code and _is_diagnosis(label):
+        elif not code and is_diagnosis(label):
             known = ", ".join(plan.class_names)
             plan.problems.append(f'{entry.label_where}: the diagnosis "{label}" is not one of {known}.')
         elif not code and entry.label_where:
@@ -47,11 +47,11 @@ def settle_labels(plan: Plan) -> list[dict[str, str]]:
     return [{"code": code, "name": name} for code, name in names.items() if code in counts]
 
 
-def _is_diagnosis(label: str) -> bool:
+def is_diagnosis(label: str) -> bool:
     return not (is_missing(label) or is_spreadsheet_error(label) or label.casefold() in NOT_A_DIAGNOSIS)
 
 
-def _meaning(label: str) -> str:
+def meaning(label: str) -> str:
     """The same for "BCC", "Basal cell carcinoma" and "basal-cell_carcinoma"."""
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", (diagnosis_name(label) or label).casefold())
 

@@ -2,7 +2,8 @@
 
 import re
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from studyapp.cases.layouts.plan import PlannedCase, Value
@@ -44,6 +45,7 @@ TELLING_HEADING = re.compile(
     r"image|dermoscop|pixel|acquisition"
 )
 ENOUGH_TO_TELL = 10  # cases, below which any column may follow the diagnosis by chance
+EXCEPTIONS = 0.05  # the share of cases that may break a rule which still gives the diagnosis away
 TELLING_GAP = 0.65  # between two diagnoses, in the share of cases for which a column is filled in
 
 
@@ -130,19 +132,25 @@ def _is_an_id(values: list[Value | None]) -> bool:
 
 
 def _follows_the_truth(values: list[Value | None], truths: list[str]) -> bool:
-    """Whether it is a finer diagnosis or a coarser one."""
-    truths_of, values_of = defaultdict(set), defaultdict(set)
-    for value, truth in zip(values, truths, strict=True):
-        truths_of[value].add(truth)
-        values_of[truth].add(value)
-    if len(values_of) < 2 or len(truths_of) < 2:
+    """Whether it is nearly a finer diagnosis or a coarser one, with its blanks or without them."""
+    every = list(zip(values, truths, strict=True))
+    filled = [(value, truth) for value, truth in every if value is not None]
+    return any(_decides(pairs) or _decides([pair[::-1] for pair in pairs]) for pairs in (every, filled))
+
+
+def _decides(pairs: Sequence[tuple[Value | None, ...]]) -> bool:
+    """Whether the first of a pair nearly always tells the second."""
+    seen: dict[Value | None, Counter] = defaultdict(Counter)
+    for clue, answer in pairs:
+        seen[clue][answer] += 1
+    if len(seen) < 2 or len({answer for _, answer in pairs}) < 2 or len(pairs) - len(seen) < ENOUGH_TO_TELL:
         return False
-
-    def decides(mapping: dict) -> bool:
-        repeats = len(values) - len(mapping)
-        return repeats >= ENOUGH_TO_TELL and all(len(seen) == 1 for seen in mapping.values())
-
-    return decides(truths_of) or decides(values_of)
+    repeated = [answers for answers in seen.values() if answers.total() > 1]
+    overall = Counter(answer for clue, answer in pairs if seen[clue].total() > 1)
+    wrong = overall.total() - sum(max(answers.values()) for answers in repeated)
+    # Where nearly all cases have one diagnosis, guessing is nearly always right without any clue.
+    wrong_without = overall.total() - max(overall.values())
+    return wrong <= min(EXCEPTIONS * overall.total(), wrong_without / 2)
 
 
 def _gaps_tell(heading: str, cases: list[PlannedCase]) -> bool:

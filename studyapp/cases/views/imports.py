@@ -19,7 +19,7 @@ from studyapp.cases.layouts.draft import Draft, draft_of
 from studyapp.cases.layouts.plan import Choices
 from studyapp.cases.sources import open_source
 from studyapp.cases.tables import key
-from studyapp.cases.uploads import MAX_UPLOAD_BYTES, kept_import_start, upload_keep
+from studyapp.cases.uploads import MAX_UPLOAD_BYTES, kept_import_start, upload_keep, within_upload_limit
 from studyapp.common.errors import Refusal
 from studyapp.common.pages import admin_page
 
@@ -33,6 +33,7 @@ def _creator(request: HttpRequest) -> User:
     return current_user(request)
 
 
+@within_upload_limit
 @staff_member_required
 def import_page(request: HttpRequest) -> HttpResponse:
     """The page's script posts the form, so that it can send a folder and show how far it has come."""

@@ -85,3 +85,12 @@ def test_a_frozen_aid_is_never_overwritten(small_set, tmp_path):
     with pytest.raises(Refusal, match="already an aid"):
         frozen(small_set, "case,MEL,NV\nc1,1,0")
     assert Prediction.objects.get().probabilities == [0.25, 0.75]
+
+
+def test_a_row_number_never_outvotes_the_image(files):
+    dataset = files.imported(files.with_table("case,image,dx\n1,a.jpg,mel\n2,b.jpg,nv"))
+    with pytest.raises(Refusal, match='has the id "typo'):
+        frozen(dataset, "id,image,mel,nv\n1,b.jpg,0,1\n2,typo.jpg,1,0")
+    with pytest.raises(Refusal, match="are different cases"):
+        frozen(dataset, "case,image,mel,nv\n1,b.jpg,0,1\n2,typo.jpg,1,0")
+    assert frozen(dataset, "id,image,mel,nv\n1,b.jpg,0,1\n2,a.jpg,1,0")["1"] == {"mel": 1, "nv": 0}

@@ -244,3 +244,35 @@ def test_a_table_without_diagnoses_beside_folders_that_name_them(files):
 )
 def test_choices_that_do_not_fit_are_refused(files, choices, cause):
     assert cause in str(files.refusal(files.with_table("image,dx,x,y\na.jpg,nv,1,2"), **choices))
+
+
+@pytest.mark.parametrize("heading", ["lesion_id", "case", "id"])
+def test_a_joined_table_keeps_a_lesions_images_together(files, heading):
+    more = {
+        "meta.csv": f"image,{heading},modality\na.jpg,L1,clinical\nb.jpg,L1,dermoscopy\nc.jpg,L2,clinical"
+    }
+    dataset = files.imported(files.with_table("image,dx\na.jpg,mel\nb.jpg,mel\nc.jpg,nv", **more))
+    assert summary(dataset) == {
+        "L1": ("mel", "L1", [("clinical", "a.jpg"), ("dermoscopic", "b.jpg")]),
+        "L2": ("nv", "L2", [("clinical", "c.jpg")]),
+    }
+
+
+def test_the_row_numbers_of_a_table_of_patients_are_not_cases(files):
+    more = {"people.csv": "id,patient,age\n1,p,40"}
+    dataset = files.imported(files.with_table("image,patient,dx\na.jpg,p,mel\nb.jpg,p,nv", **more))
+    assert sorted(summary(dataset)) == ["a", "b"]
+
+
+def test_tables_that_disagree_on_a_diagnosis_are_refused_until_one_is_chosen(files):
+    more = {"truth.csv": "case,ground_truth\n1,Melanoma\n2,bcc"}
+    folder = files.with_table("case,image,diagnosis\n1,a.jpg,mel\n2,b.jpg,nv", **more)
+    (problem,) = files.refusal(folder).problems
+    assert problem.startswith('cases.csv, row 3: the diagnosis is "nv", but "bcc" in truth.csv, row 3.')
+    assert files.imported(folder, roles={"diagnosis": "withheld"}).cases.get(key="2").truth == "bcc"
+
+
+@pytest.mark.parametrize(("lesion", "cases"), [("papule", 2), ("5 mm papule", 2), ("Lesion 7", 1), ("7a", 1)])
+def test_a_column_headed_lesion_is_an_id_only_if_it_looks_like_one(files, lesion, cases):
+    dataset = files.imported(files.with_table(f"image,lesion,dx\na.jpg,{lesion},nv\nb.jpg,{lesion},nv"))
+    assert dataset.cases.count() == cases

@@ -42,6 +42,8 @@ def test_a_telling_heading_is_withheld(files, heading):
         pytest.param(lambda n, truth, chance: chance.random() if truth == "melanoma" else "", id="one class"),
         pytest.param(lambda n, truth, chance: "itchy" if n else "excised as melanoma", id="in free text"),
         pytest.param(lambda n, truth, chance: f"H-{n + 1000}", id="an id"),
+        pytest.param(lambda n, truth, chance: "yes" if truth == "melanoma" and n else "no", id="all but one"),
+        pytest.param(lambda n, truth, chance: (truth == "melanoma") if n % 2 else "", id="where filled in"),
     ],
 )
 def test_a_column_that_tells_by_its_values_is_withheld(files, value_for):
@@ -63,3 +65,9 @@ def test_what_a_clinician_would_know_is_offered(files, heading, value_for, name)
 
 def test_withheld_columns_are_kept_for_the_team(small_set):
     assert small_set.cases.get(key="c1").withheld == {"histology report": "invasive"}
+
+
+def test_a_rare_diagnosis_does_not_make_every_column_telling(files):
+    rows = [f"{n}.jpg,{'nv' if n > 1 else 'mel'},{'yes' if n % 2 else 'no'}" for n in range(60)]
+    dataset = files.imported(files.with_table("\n".join(["image,diagnosis,itch", *rows])))
+    assert list(dataset.metadata_names) == ["itch"]

@@ -168,3 +168,11 @@ def test_a_data_set_is_deleted_with_its_files_unless_a_study_uses_it(
     with django_capture_on_commit_callbacks(execute=True):
         client.post(address)
     assert not (file.exists() or Dataset.objects.exists())
+
+
+def test_an_upload_is_refused_by_its_stated_length_and_still_needs_its_token(coordinator_client):
+    coordinator_client.handler.enforce_csrf_checks = True
+    url = reverse("cases:import")
+    too_long = coordinator_client.post(url, {"name": "Big"}, CONTENT_LENGTH=str(51 * 10**9))
+    assert "up to 50 GB" in too_long.json()["problems"][0]
+    assert coordinator_client.post(url, {"name": "Small"}).status_code == 403

@@ -107,3 +107,18 @@ def test_every_value_that_is_not_a_number_is_named():
 )
 def test_a_file_that_cannot_be_read_says_why(data, cause):
     assert cause in refusal_of(data)
+
+
+@pytest.mark.parametrize(("more", "expected"), [([], []), (["size"], EXPECTED)])
+def test_rows_on_a_further_sheet_are_not_lost(more, expected):
+    data = workbook(
+        [EXPECTED, ["a1", "nv"]], [["Site two"], ["Diagnosis", "Case", *more], ["mel", "b1", *more]]
+    )
+    with pytest.raises(Refusal, match='sheets "Sheet", "Sheet1"'):
+        read_table(data, expected=expected)
+
+
+def test_a_short_row_is_named():
+    text = b"image,diagnosis,patient_id,age\na.jpg,nv,p1,\nb.jpg,mel,41\nc.jpg,nv,p3,50"
+    assert "row 3: there are values under only 3 of the 4 headings" in refusal_of(text)
+    assert "row 2" not in refusal_of(text)
