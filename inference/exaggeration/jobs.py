@@ -1,6 +1,8 @@
 """The jobs that train a generator, and that check one from elsewhere."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ from inference.engine.counterfactuals.exaggeration.files import read_checkpoint,
 from inference.engine.counterfactuals.exaggeration.recipes import RECIPES, WEIGHTS_FILE
 from inference.engine.counterfactuals.exaggeration.training import train_generator
 from inference.engine.counterfactuals.interface import Target
+from inference.exaggeration.erasure import traces_delete
 from inference.exaggeration.models import TrainedGenerator
 from inference.exaggeration.selectors import training_images
 from inference.exaggeration.services import free_name
@@ -17,6 +20,7 @@ from inference.images import load_pixels
 from inference.jobs.storing import still_there
 from inference.models import Part
 from inference.services import upload_folder
+from studyapp.cases.models import Image
 from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
@@ -34,7 +38,7 @@ def train(context: JobContext, *, folder: str, modality: str, seed: int) -> Outc
             raise Refusal("The generator's model was deleted while this job ran.")
 
     context.progress(0, "Loading the model")
-    with engine_errors():
+    with _forgetting_erased_cases(generator), engine_errors():
         last = train_generator(
             Target.of(generator.part.load(), generator.positive_class),
             list(training_images(generator.dataset, modality)),
@@ -50,6 +54,19 @@ def train(context: JobContext, *, folder: str, modality: str, seed: int) -> Outc
         f'Trained "{generator}". {last["valid"]:.0%} of its sample pairs straddle the model\'s threshold.'
     )
     return Outcome(message, generator.get_absolute_url(), "See its samples")
+
+
+@contextmanager
+def _forgetting_erased_cases(generator: TrainedGenerator) -> Iterator[None]:
+    """Erasing cancels the job, but the step under way may still write a sheet or a checkpoint."""
+    images = Image.objects.filter(case__dataset=generator.dataset_id)
+    before = images.count()
+    try:
+        yield
+    finally:
+        if images.count() < before:
+            traces_delete(generator)
+            raise Refusal("Cancelled, because a case was erased. Resuming starts afresh, without that case.")
 
 
 def add(context: JobContext, *, file: str, folder: str, **fields: Any) -> Outcome:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from inference.engine.card import Card
+from inference.engine.calls import called_classes
 from inference.engine.probes.catalogue import COLUMNS
 from inference.probes.models import ProbeRun
 
@@ -26,7 +26,7 @@ def effects_of(run: ProbeRun, code: str) -> Effects:
     probabilities = np.frombuffer(run.probabilities, "<f4").reshape(len(run.cases), COLUMNS, -1)
     scores = probabilities[:, :, run.classes.index(code)].astype(float)
     mean, reach = clustered_mean(scores - scores[:, :1], [patient for _, patient in run.cases])
-    calls = _calls(probabilities, run.part.card)
+    calls = called_classes(run.part.card, probabilities)
     return Effects(
         run.part.model.name, scores, mean, mean - reach, mean + reach, (calls != calls[:, :1]).mean(0)
     )
@@ -43,12 +43,3 @@ def clustered_mean(values: np.ndarray, patients: list[str]) -> tuple[np.ndarray,
     np.add.at(sums, groups, values - mean)
     error = np.sqrt(count / (count - 1) * (sums**2).sum(0)) / len(values)
     return mean, stdtrit(count - 1, 0.975) * error
-
-
-def _calls(probabilities: np.ndarray, card: Card) -> np.ndarray:
-    if card.threshold is None or card.positive_class is None:
-        return probabilities.argmax(2)
-    index = card.classes.index(card.positive_class)
-    ranked = probabilities.copy()
-    ranked[:, :, index] = np.where(probabilities[:, :, index] >= card.threshold, 2, -1)
-    return ranked.argmax(2)

@@ -10,6 +10,7 @@ import PIL.Image
 from django.db import transaction
 
 from inference.availability import engine_errors
+from inference.counterfactuals.selectors import cases_learned_from
 from inference.engine.checkpoints import fill_array
 from inference.engine.framing import frame
 from inference.engine.probes.catalogue import COLUMNS, PROBES, columns_of, hue_of
@@ -33,8 +34,8 @@ TILE_WIDTH = 160
 def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality: str, limit: int) -> Outcome:
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
     parts, classes = parts_for(model, dataset, modality), classes_in(model, dataset)
-    seen, all_tints = set(model.trained_on_images), {p.key: tints(p) for p in PROBES if p.is_cast}
-    runs, examples = [], []
+    seen, all_tints = cases_learned_from(model, dataset), {p.key: tints(p) for p in PROBES if p.is_cast}
+    runs, shown = [], []
     for number, (code, part) in enumerate(parts.items()):
         if not (images := list(sampled_images(dataset, code, limit))):
             continue
@@ -44,7 +45,7 @@ def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality:
             modality=code,
             classes=classes,
             cases=[[image.case.key, image.case.patient] for image in images],
-            trained_on=sum(image.sha256 in seen for image in images),
+            trained_on=sum(image.case_id in seen for image in images),
             tints=all_tints,
         )
         label = f"{dataset.modality_names[code]}: "
@@ -52,7 +53,7 @@ def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality:
         with engine_errors():
             run.probabilities = _scores(context, run, images, progress).astype("<f4").tobytes()
         runs.append(run)
-        examples += [_example(run, image, row) for row, image in enumerate(images[:EXAMPLES])]
+        shown += [(run, image, row) for row, image in enumerate(images[:EXAMPLES])]
     if not runs:
         raise Refusal(f'{dataset} has no image left that "{model}" takes.')
     with transaction.atomic():
@@ -60,7 +61,9 @@ def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality:
         still_there(Dataset, dataset_id)
         for run in runs:
             run.save()
-        Example.objects.bulk_create(examples)
+        # A case may have been erased meanwhile. The lock holds off another erasure until these are saved.
+        left = set(Image.objects.select_for_update().filter(pk__in=[image.pk for _, image, _ in shown]))
+        Example.objects.bulk_create(_example(run, image, row) for run, image, row in shown if image in left)
     lines = [f"Tested {run}: {len(run.cases):,} images." for run in runs]
     return Outcome("\n".join(lines), runs[0].get_absolute_url(), "See the plots")
 

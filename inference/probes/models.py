@@ -39,6 +39,13 @@ class ProbeRun(models.Model):
         return reverse("probes:run", args=[self.pk])
 
     @property
+    def training_warning(self) -> str:
+        return (
+            f"{self.part.model} learned from {self.trained_on:,} of these {len(self.cases):,} cases, or from "
+            "their patients. It may be steadier on them than on new ones."
+        )
+
+    @property
     def class_names(self) -> dict[str, str]:
         return {code: self.dataset.class_names.get(code, code) for code in self.classes}
 

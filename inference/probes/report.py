@@ -22,6 +22,10 @@ PLOTS = {"brightness": PROBES[:3], "colour": PROBES[3:]}
 SCALED = "-scaled"
 
 
+def _learned_from(run: ProbeRun) -> list[str]:
+    return [run.training_warning] if run.trained_on else []
+
+
 class Report:
     """Of one class. `others` are drawn beside the run."""
 
@@ -30,7 +34,8 @@ class Report:
         self.effects = effects_of(run, code)
         self.others = [effects_of(other, code) for other in others]
         self.step_names = step_names(run.tints)
-        self.stamps = [GENERATED] * run.dataset.is_generated
+        self.stamps = [GENERATED] * run.dataset.is_generated + _learned_from(run)
+        self.others_stamps = [stamp for other in others for stamp in _learned_from(other)]
         self.tables = {"summary": self.summary, "steps": self.steps, "images": self.images}
         self.figures = {
             key + SCALED * scaled: partial(self._plot, key, scaled=scaled)
@@ -76,12 +81,12 @@ class Report:
 
     def _cells(self, column: int) -> dict[str, float]:
         effects = self.effects
-        change = Estimate(*(100 * values[column] for values in (effects.mean, effects.lower, effects.upper)))
+        change = Estimate(*(values[column] for values in (effects.mean, effects.lower, effects.upper)))
         return {**change.columns(CHANGE), OTHER_CALL: effects.other_call[column]}
 
     def _table(self, key: str, title: str, rows: list[dict], note: str) -> Table:
         footer = [("Model", self.effects.model), ("Images", f"{len(self.run.cases):,}")]
-        formats = {CHANGE: "+.1f", OTHER_CALL: "percent", "Setting": "g"}
+        formats = {CHANGE: "points", OTHER_CALL: "percent", "Setting": "g"}
         return Table(key, title, pd.DataFrame(rows), formats, [*self.stamps, INTERVALS, note], footer)
 
     def _plot(self, key: str, ending: str, *, scaled: bool) -> bytes:
@@ -92,7 +97,7 @@ class Report:
             tints=self.run.tints,
             class_name=self.class_name,
             scaled=scaled,
-            stamps=self.stamps,
+            stamps=self.stamps + self.others_stamps,
         )
         return render(draw, ending, size=(7.2, 3.1))
 

@@ -1,7 +1,8 @@
 """A classifier's probabilities for an image under every step of every probe."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from torch import Tensor
 from inference.engine.card import Card
 from inference.engine.classifier import Classifier
 from inference.engine.errors import EngineError
-from inference.engine.framing import Loader, clean
+from inference.engine.framing import Loader, decode_side, frame
 from inference.engine.hardware import Batches
 from inference.engine.loading import framed_pixels
 from inference.engine.probes.catalogue import PROBES, Probe
@@ -34,22 +35,40 @@ def uncleaned(card: Card) -> Card:
 def probe_images(classifier: Classifier, sources: Iterable[Any], loader: Loader) -> Iterator[np.ndarray]:
     """Yield each image's probabilities, (COLUMNS, classes), in float32: the changes can be small."""
     card = classifier.card
-    has_cleaning = card != uncleaned(card)
     batches = Batches(classifier.hardware.batch_size(card.width, card.height))
     order = [DISTINCT_STEPS.index(step) for step in STEPS]
+    if card == uncleaned(card):
+        inputs = (_after_framing(classifier, pixels) for pixels in framed_pixels(card, sources, loader))
+    else:
+        inputs = (_before_framing(classifier, loader(source, decode_side(card))) for source in sources)
 
-    def score(steps: Sequence[Step]) -> Tensor:
-        images = torch.stack([recolouring.under(*step) if step else recolouring.image for step in steps])
-        if has_cleaning:
-            images = classifier.to_tensor([clean(card, _as_pixels(image)) for image in images])
+    def score(input_under: Callable[[Step], Tensor], steps: Sequence[Step]) -> Tensor:
+        images = torch.stack([input_under(step) for step in steps])
         return classifier.probabilities(images.contiguous(memory_format=torch.channels_last))
 
-    for pixels in framed_pixels(uncleaned(card), sources, loader):
-        recolouring = Recolouring(classifier.to_tensor([pixels])[0])
-        probabilities = torch.cat(list(batches.map(score, DISTINCT_STEPS)))
+    for input_under in inputs:
+        probabilities = torch.cat(list(batches.map(partial(score, input_under), DISTINCT_STEPS)))
         if not probabilities.isfinite().all():
             raise EngineError("The model gives values that are not numbers. Its weights may be damaged.")
         yield probabilities[order].cpu().numpy()
+
+
+def _after_framing(classifier: Classifier, framed: np.ndarray) -> Callable[[Step], Tensor]:
+    recolouring = Recolouring(classifier.to_tensor([framed])[0])
+    return lambda step: recolouring.under(*step) if step else recolouring.image
+
+
+def _before_framing(classifier: Classifier, whole: np.ndarray) -> Callable[[Step], Tensor]:
+    """A model cleans the whole image. That may be large, so each of its colours is altered only once."""
+    packed, places = np.unique(whole @ np.array([1 << 16, 1 << 8, 1], np.int32), return_inverse=True)
+    colours = np.stack([packed >> 16, packed >> 8 & 255, packed & 255])
+    recolouring = Recolouring(torch.tensor(colours[:, None], dtype=torch.float32) / 255)
+
+    def under(step: Step) -> Tensor:
+        pixels = _as_pixels(recolouring.under(*step))[0].take(places, axis=0) if step else whole
+        return classifier.to_tensor([frame(classifier.card, pixels).pixels])[0]
+
+    return under
 
 
 def recoloured(pixels: np.ndarray, probe: Probe, steps: Iterable[float]) -> list[np.ndarray]:

@@ -116,6 +116,29 @@ def test_sheets_go_when_a_case_is_erased(
     assert [path.name for path in generator.path.iterdir()] == ["generator.safetensors"]
 
 
+def test_erasing_a_case_stops_training_and_leaves_no_sheet_or_checkpoint(
+    model, dataset, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr(training, "STEPS_PER_SHEET", (1, 1))
+    progress = JobContext.progress
+
+    def erase_during_step_two(context, fraction, message):
+        context.beat()
+        progress(context, fraction, message)
+        if fraction == 1 / 4:
+            with django_capture_on_commit_callbacks(execute=True):
+                case_images_delete(dataset.cases.first())
+
+    monkeypatch.setattr(JobContext, "progress", erase_during_step_two)
+    with pytest.raises(Refusal, match="a case was erased"):
+        train(model, steps=4)
+    generator = TrainedGenerator.objects.get()
+    assert generator.job.cancel_requested
+    assert generator.history[-1]["step"] == 2
+    assert not generator.job.scratch.exists()
+    assert [path.name for path in generator.path.iterdir()] == ["generator.safetensors"]
+
+
 def test_deleting_removes_the_files(model, django_capture_on_commit_callbacks):
     generator = train(model)
     with django_capture_on_commit_callbacks(execute=True):

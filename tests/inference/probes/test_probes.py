@@ -13,7 +13,7 @@ from inference.probes import jobs
 from inference.probes.effects import clustered_mean
 from inference.probes.models import ProbeRun
 from inference.probes.report import Report
-from inference.probes.selectors import comparable_runs
+from inference.probes.selectors import comparable_runs, sampled_images
 from inference.probes.services import probes_start
 from studyapp.accounts.models import User
 from studyapp.cases.erasure import case_images_delete
@@ -60,7 +60,7 @@ def test_the_command_writes_tables_that_agree_with_each_other(model, dataset, tm
         for name in ("images.csv", "steps.csv")
     )
     change = float(image["exposure -2"]) - float(image["unaltered"])
-    assert float(steps["Mean change, points"]) == pytest.approx(100 * change)
+    assert float(steps["Mean change, as a proportion"]) == pytest.approx(change)
     assert "probability of Melanoma" in printed.getvalue()
     assert Image.open(tmp_path / "out" / "example-1.png").width > 1000
 
@@ -108,6 +108,29 @@ def test_an_erased_case_takes_its_example_along(model, dataset, coordinator_clie
         for key in ("example-1", "example-2")
     ]
     assert statuses == [404, 200]
+
+
+def test_a_case_erased_during_the_run_gets_no_example(
+    model, dataset, monkeypatch, django_capture_on_commit_callbacks
+):
+    scores = jobs._scores
+
+    def erasing_afterwards(context, run, images, progress):
+        found = scores(context, run, images, progress)
+        with django_capture_on_commit_callbacks(execute=True):
+            case_images_delete(images[0].case)
+        return found
+
+    monkeypatch.setattr(jobs, "_scores", erasing_afterwards)
+    assert list(probed(model, dataset, 2).examples.values_list("row", flat=True)) == [1]
+
+
+def test_downloads_say_that_the_model_learned_from_a_patient(model, dataset):
+    model.trained_on_patients = [sampled_images(dataset, "dermoscopic", 1)[0].case.patient]
+    model.save()
+    report = Report(probed(model, dataset, 2), "MEL")
+    for key, ending in [("summary", "csv"), ("images", "csv"), ("brightness", "svg")]:
+        assert b"Redness learned from 1 of these 2 cases" in report.file(key, ending)
 
 
 def test_an_outsider_sees_nothing(model, dataset, client):

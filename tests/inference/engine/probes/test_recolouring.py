@@ -52,10 +52,13 @@ def test_each_column_is_the_score_of_that_alteration():
     np.testing.assert_allclose(scores, expected, atol=1e-3)
 
 
-def test_a_model_that_equalises_does_so_after_the_probe():
-    classifier = Classifier(small_card(equalise=True), [redness_network()])
-    bleached = np.round(255 * reference(SKIN / 255, "exposure", 2)).astype(np.uint8)
-    expected = classifier.probabilities(classifier.to_tensor([classifier.frame(bleached).pixels]))[0, 1]
-    assert redness_scores(equalise=True)[columns_of(PROBES[0])][-1] == pytest.approx(
-        float(expected), abs=1e-5
-    )
+@pytest.mark.parametrize("cleaning", [{"equalise": True}, {"segmentation": "default"}])
+def test_a_model_that_cleans_gives_its_real_score_for_the_whole_altered_image(cleaning):
+    classifier = Classifier(small_card(crop_fraction=0.6, **cleaning), [redness_network()])
+    whole = np.tile(SKIN, (2, 3, 1))
+    whole[16:48, 30:66] //= np.array([2, 3, 3], np.uint8)
+    darkened = np.round(255 * reference(whole / 255, "exposure", -2)).astype(np.uint8)
+    framed = [classifier.frame(pixels).pixels for pixels in (whole, darkened)]
+    expected = classifier.probabilities(classifier.to_tensor(framed))[:, 1]
+    scores = next(probe_images(classifier, [whole], as_is))[:, 1]
+    np.testing.assert_allclose(scores[[0, columns_of(PROBES[0]).start]], expected, atol=1e-5)
