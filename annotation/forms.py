@@ -91,7 +91,6 @@ def _text(label: str, help_text: str = "", **attrs: str) -> forms.CharField:
 class PairsImportForm(ImportForm):
     """The upload of a folder or zip, with what is to be said of its pairs."""
 
-    diagnosis_column = diagnoses = credit = None  # type: ignore[assignment]
     name = forms.CharField(label="Name of this set of pairs", max_length=200)
     model_name = _text("The model that they were made for")
     dataset_name = _text(

@@ -3,12 +3,16 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from itertools import combinations
 from random import Random
 from typing import NamedTuple
+
+from django.core.files.images import get_image_dimensions
 
 from annotation.models import Audit, Item, Pair, PairSet, Screening
 from annotation.models.pairs import MEMBERS
 
+SIZES_COMPARED = 20
 REPEAT_GAP = 0.25  # Of the whole order, at least, between a pair and its repeat.
 
 
@@ -21,7 +25,7 @@ class _Shown(NamedTuple):
 
 
 def screen(audit: Audit, pair_sets: Sequence[PairSet]) -> tuple[list[Screening], list[Pair]]:
-    usable = {each: list(each.pairs.usable().only("pair_set", "source", "sha256")) for each in pair_sets}
+    usable = {each: list(each.pairs.usable().only("pair_set", "source", "benign")) for each in pair_sets}
     sources: dict[str, dict[tuple, set[str]]] = defaultdict(lambda: defaultdict(set))
     for each, pairs in usable.items():
         sources[each.dataset_name][each.classifier] |= {pair.source for pair in pairs}
@@ -46,6 +50,30 @@ def screen(audit: Audit, pair_sets: Sequence[PairSet]) -> tuple[list[Screening],
         )
         kept += drawn
     return screenings, kept
+
+
+def can_be_told_apart(pair_sets: Sequence[PairSet], pairs: Sequence[Pair]) -> bool:
+    """Whether the generator or the size in pixels sorts one data set's pairs by their set."""
+    sizes: dict[int, dict[str, tuple]] = defaultdict(dict)
+    for pair in pairs:
+        if len(sizes[pair.pair_set_id]) < SIZES_COMPARED:
+            sizes[pair.pair_set_id][pair.source] = get_image_dimensions(pair.benign.path)
+
+    def differ(one: PairSet, other: PairSet) -> bool:
+        ours, theirs = sizes[one.pk], sizes[other.pk]
+        if one.generator != other.generator:
+            return True
+        if shared := ours.keys() & theirs.keys():
+            return any(ours[source] != theirs[source] for source in shared)
+        return len({*ours.values()}) == len({*theirs.values()}) == 1 and {*ours.values()} != {
+            *theirs.values()
+        }
+
+    return any(
+        differ(one, other)
+        for one, other in combinations(pair_sets, 2)
+        if one.dataset_name == other.dataset_name
+    )
 
 
 def items_for(audit: Audit, pairs: Sequence[Pair]) -> list[Item]:
@@ -82,7 +110,7 @@ def order_for(audit: Audit, pseudonym: str) -> list[tuple[int, str]]:
     alike = defaultdict(list)
     for item in items:
         alike[item.pair_set, item.kind].append(item)
-    sides = {}
+    sides: dict[_Shown, str] = {}
     for group in alike.values():
         both = chance.sample("AB", 2)
         sides |= {item: both[index % 2] for index, item in enumerate(chance.sample(group, len(group)))}

@@ -48,12 +48,14 @@ CODEBOOKS = {
         "words": "As chosen or typed",
         "direction": "As given: a_only, a_more, different, b_more or b_only",
         "attribute": "What the words are merged into, or else the words",
+        "is_opposite": "1 if the words were merged as the attribute’s opposite, which turns their direction round",
         "towards": "The member in which the attribute is stronger: malignant, benign or different",
         **DECLARED,
     },
     "pairs": {
         **PAIR,
         "generator": "How the pair was made",
+        "class": "The class whose score, against the rest, is high in the malignant member and low in the benign",
         "threshold": "The score from which the model calls an image positive",
         "original_score": "The model’s score for the source image",
         "benign_score": "Its score for the benign member",
@@ -111,6 +113,7 @@ class AuditFrames:
                 "dataset": each.dataset_name,
                 "classifier": self.classifier_names[each],
                 "generator": each.generator,
+                "class": each.target_name,
                 "threshold": each.threshold,
                 "generated": int(each.is_generated),
             }
@@ -187,7 +190,7 @@ class AuditFrames:
         return marks.assign(
             attribute=marks["term"].map(names).astype(object),
             part=marks["term"].map(parts).astype(object),
-            is_opposite=is_opposite,
+            is_opposite=is_opposite.astype(int),
             towards=np.select(cases, ["", DIFFERENT, MALIGNANT], BENIGN),
         ).drop(columns="label")
 

@@ -90,6 +90,8 @@ def _methods(frames: AuditFrames, counting: pd.DataFrame) -> list[str]:
     pairs = [
         f"Counterfactual pairs were made for {listed('classifier')} from images of {listed('dataset')} "
         f"(generator: {listed('generator')}).",
+        f"Each model’s score was that of one class against the rest ({listed('class')}): “{high}” means the image "
+        f"that was meant to score as that class, and “{low}” the other, whatever the model then called it.",
         "A pair with scores was kept only if the classifier placed its images on either side of its threshold.",
         "Only source images with such a pair for every classifier of their data set were used."
         * audit.only_shared,
@@ -100,15 +102,19 @@ def _methods(frames: AuditFrames, counting: pd.DataFrame) -> list[str]:
     labelling = [
         f"{annotators} labelled them in DermStudy {version('dermstudy')}, in sets of {SET_SIZE}, blind to the "
         "classifier, the scores and the direction. Order and sides were randomised for each annotator.",
+        "The sets differed in generator or image size, so annotators may have noticed which pairs belonged together."
+        * audit.sets_look_different,
         f"They said which image looked more {audit.quality}, and marked each attribute that differed as present "
         "in only one image, stronger in one, or merely different, from a grouped list or in their own words.",
         f"The list was offered only after the first {audit.free_text_pairs:,} pairs."
         * bool(audit.free_text_pairs),
-        "A pair that any annotator rejected for artefacts, or could not assess, was left out for all.",
+        "A pair that any annotator rejected for artefacts, or could not assess, at its first showing was left "
+        "out for all.",
         "A rejection for artefacts also left out that source image for every classifier." * audit.only_shared,
     ]
     analysis = (
-        "Terms were merged into attributes, and “only” and “stronger” were folded into one direction. An "
+        "Terms were merged into attributes by coordinators, who could see the report at the time; every "
+        "merge is listed with its date. “Only” and “stronger” were folded into one direction. An "
         "attribute’s share is the mean of its marks over annotators and pairs, counting first showings only. It "
         f"is predominant on the {low} or the {high} side if it was stronger there at least twice as often as on "
         f"the other. Intervals of shares are Wilson’s, at the variance of {RESAMPLES:,} bootstrap resamples of "
@@ -126,6 +132,8 @@ def _screening(frames: AuditFrames) -> Table:
             "Set": f"S{number}",
             "Data set": row.pair_set.dataset_name,
             "Classifier": frames.classifier_names[row.pair_set],
+            "Class": row.pair_set.target_name,
+            "Threshold": row.pair_set.threshold,
             "Attempted": row.attempted,
             "Failed": row.failed,
             **({"Not valid for every model": row.not_shared} if frames.audit.only_shared else {}),
@@ -164,10 +172,17 @@ def _flow(frames: AuditFrames) -> Table:
 
 def _merges(frames: AuditFrames) -> Table | None:
     marks = frames.marks[frames.marks["words"] != frames.marks["attribute"]]
-    counts = marks.groupby(["attribute", "words", "is_opposite"]).size().reset_index()
+    counts = (
+        marks.groupby(["attribute", "words", "is_opposite"])
+        .size()
+        .reset_index()
+        .astype({"is_opposite": bool})
+    )
     counts.columns = pd.Index(["Attribute", "Words as given", "Counted as its opposite", "Marks"])
     return Table("merges", "Terms merged into attributes", counts) if len(counts) else None
 
 
 def _history(audit: Audit) -> Table:
-    return history_table(audit, audit.annotators, ("Started", "The audit is now", "Amendment"))
+    return history_table(
+        audit, audit.annotators, ("Started", "The audit is now", "Amendment", "Merged", "Took")
+    )

@@ -77,6 +77,7 @@ class Audit(models.Model):
     instructions = models.TextField(blank=True, max_length=20_000)
 
     fingerprint = models.CharField(max_length=64, blank=True)
+    sets_look_different = models.BooleanField(default=False)  # Annotators could group pairs by model.
     has_simulated_annotators = models.BooleanField(default=False)
     created_at = models.DateTimeField("started", auto_now_add=True)
     closed_at = models.DateTimeField(null=True)

@@ -45,6 +45,8 @@ def pair_set_import(
 
         datasets = Dataset.objects.visible_to(user) if user else Dataset.objects.all()
         dataset = datasets.filter(name__iexact=facts["dataset_name"]).first()
+        # Sets are compared within a data set, so its name keeps the spelling that it first came with.
+        namesake = PairSet.objects.filter(dataset_name__iexact=facts["dataset_name"]).last()
         cases = {case.key.casefold(): case for case in dataset.cases.only("key")} if dataset else {}
         unknown = sum(row.source.casefold() not in cases for row in layout.rows)
         notes = [f'{unknown:,} of the pairs name no case of "{dataset}".'] if dataset and unknown else []
@@ -66,7 +68,7 @@ def pair_set_import(
             target_class=_class_code(facts.get("target_class", "malignant"), dataset),
             threshold=facts["threshold"] if has_scores else None,
             dataset=dataset,
-            dataset_name=facts["dataset_name"],
+            dataset_name=namesake.dataset_name if namesake else facts["dataset_name"],
             modality=facts.get("modality", ""),
             notes=notes,
             is_imported=True,

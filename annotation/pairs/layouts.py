@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
 from annotation.models.pairs import MEMBERS
 from studyapp.cases.sources import Source, UnreadableFile, base_name, without_suffix
@@ -44,7 +45,7 @@ class Row:
 @dataclass
 class Layout:
     rows: list[Row] = field(default_factory=list)
-    facts: dict[str, str | float] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
 
@@ -71,7 +72,8 @@ def _from_table(source: Source, table: Table) -> Layout:
     headings = {
         name: found for name, words in (COLUMNS | SET_COLUMNS).items() if (found := table.find(*words))
     }
-    facts, used = defaultdict(set), {}
+    facts: dict[str, set] = defaultdict(set)
+    used: dict[tuple, int] = {}
     has_scores = any(any(table.cells(headings[f"{m}_score"])) for m in MEMBERS if f"{m}_score" in headings)
     for number, record in table.records():
         cells = {name: record[heading] for name, heading in headings.items()}
@@ -102,7 +104,7 @@ def _from_table(source: Source, table: Table) -> Layout:
         ):
             faults.append("give the scores of both images, in every row or in none")
         for name in SET_COLUMNS.keys() - {"threshold"}:
-            facts[name] |= {cells[name]} if cells.get(name) else set()
+            facts[name] |= {" ".join(cells[name].split())} if cells.get(name) else set()
         layout.problems += [f"{table.where(number)}: {fault}." for fault in faults]
         layout.rows.append(row)
     for name, values in facts.items():
@@ -137,7 +139,8 @@ def _find_files(row: Row, cells: dict[str, str], source: Source) -> list[str]:
 
 
 def _from_names(source: Source) -> Layout:
-    layout, rows = Layout(), {}
+    layout = Layout()
+    rows: dict[str, Row] = {}
     for name in source.images:
         # The last such word counts, because a folder above may be named for the source's diagnosis.
         if not (roles := ROLE.findall(name)):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from annotation.models import Audit, Item, Label, PairSet, Screening, Term
 from annotation.models.audits import Role
 from annotation.protocol import protocol_of
-from annotation.screening import items_for, screen
+from annotation.screening import can_be_told_apart, items_for, screen
 from annotation.vocabulary import VOCABULARY, term_key
 from studyapp.accounts.models import Participant, User
 from studyapp.accounts.services import audit_record
@@ -66,7 +66,8 @@ def audit_start(
         for entry in entries
     )
     audit.fingerprint = fingerprint_of(protocol_of(audit))
-    audit.save(update_fields=["fingerprint"])
+    audit.sets_look_different = can_be_told_apart(pair_sets, pairs)
+    audit.save(update_fields=["fingerprint", "sets_look_different"])
     if user:
         audit.memberships.create(user=user, role=Role.COORDINATOR)
     audit_record(

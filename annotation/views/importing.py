@@ -21,8 +21,7 @@ def import_page(request: HttpRequest) -> HttpResponse:
             return JsonResponse(
                 {"problems": [text for texts in form.errors.values() for text in texts]}, status=400
             )
-        upload = form.cleaned_data.pop("files")
-        job = upload_import_start(kind="import_pairs", upload=upload, user=user, **form.cleaned_data)
+        job = upload_import_start(kind="import_pairs", user=user, **form.cleaned_data)
         return JsonResponse({"next": job.get_absolute_url()})
     if "name" in request.GET:
         return JsonResponse({"problems": list(PairsImportForm(request.GET).errors.get("name", []))})

@@ -2,7 +2,8 @@ import { byId, element } from "../reading/dom.js";
 
 const OWN = "Your own words";
 const wordsOf = (text) => text.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "").split(/[^\p{L}\p{N}]+/u).filter(Boolean);
-export const spelling = (text) => wordsOf(text).join("") || text;
+// As the server's term_key. Symbols stay, because "↑ pigment" and "↓ pigment" are opposites.
+export const spelling = (text) => text.normalize("NFC").toLowerCase().replace(/[\s_.:/-]+/g, "") || text;
 
 /**
  * Type-ahead over the grouped attributes, the annotator's earlier words, and whatever is being typed.
@@ -42,6 +43,7 @@ export class Finder {
   /** Best first: the very words, then names that begin so, then names and hints that hold every typed word. */
   #matches() {
     const typed = wordsOf(this.typed);
+    const hasSymbols = /[^\p{L}\p{M}\p{N}]/u.test(spelling(this.typed));
     const holds = (text) => typed.length && typed.every((start) => wordsOf(text).some((word) => word.startsWith(start)));
     const ranks = [
       ({ name }) => spelling(name) === spelling(this.typed),
@@ -50,9 +52,10 @@ export class Finder {
       ({ name, hints = "" }) => holds(`${name} ${hints}`),
     ];
     const [same, begun, named, hinted] = ranks.map((fits) => this.#offered().filter(fits));
-    // A hint may be the attribute's opposite ("paler"), so Enter alone never swaps it for what was typed.
+    // A hint ("paler") or a symbol may mean the attribute's opposite, so Enter alone keeps what was typed.
     const asTyped = same.length ? [] : [{ name: this.typed, group: "As typed" }];
-    return [...new Set([...same, ...begun, ...named, ...asTyped, ...hinted])];
+    const loose = hasSymbols ? [...asTyped, ...named] : [...named, ...asTyped];
+    return [...new Set([...same, ...begun, ...loose, ...hinted])];
   }
 
   #draw() {

@@ -7,7 +7,7 @@ from PIL import Image
 from annotation.models import Pair, PairSet
 from studyapp.cases.pixels import load_image
 from studyapp.common.errors import Refusal
-from tests.support.audits import members
+from tests.support.audits import make_pairs, members
 
 pytestmark = pytest.mark.django_db
 HEADER = "case,benign,malignant,benign_score,malignant_score\n"
@@ -124,3 +124,10 @@ def test_what_cannot_be_paired_is_explained(tmp_path, pattern, table, cause):
     write(tmp_path, pattern, table=table)
     with pytest.raises(Refusal, match=cause):
         run(tmp_path, *NAMES)
+
+
+def test_two_spellings_of_a_data_set_are_one(tmp_path):
+    make_pairs(count=1, dataset_name="ARCHIVE")
+    write(tmp_path, count=1)
+    run(tmp_path, *NAMES)
+    assert set(PairSet.objects.values_list("dataset_name", flat=True)) == {"ARCHIVE"}

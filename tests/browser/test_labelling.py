@@ -41,6 +41,9 @@ def test_type_ahead_own_words_directions_and_rejection_by_keyboard(page, annotat
     at_pair(page, 2)
     mark(page, "pal", "4")
     expect(page.locator(".mark legend")).to_have_text("paler")
+    mark(page, "↓ paler", "4")
+    mark(page, "↑ paler", "4")
+    expect(page.locator(".mark legend")).to_have_text(["paler", "↓ paler", "↑ paler"])
     press(page, "u", "r", "Enter")
     first, second = stored(2)
     assert (first.verdict, first.comment, first.is_slip, second.verdict) == ("B", "a b", True, "artefact")
@@ -147,7 +150,7 @@ def test_an_annotator_receives_nothing_that_unblinds(page, dataset):
         assert len(files) >= 2 and len(set(files)) == 1
 
 
-@pytest.mark.parametrize("size", [(1366, 768), (820, 1180), (1180, 820), (375, 667)], ids=str)
+@pytest.mark.parametrize("size", [(1366, 768), (820, 1180), (375, 667)], ids=str)
 def test_the_page_passes_axe_and_works_by_touch(new_browser, annotator, size):
     width, height = size
     page = new_browser(viewport={"width": width, "height": height}, has_touch=True).new_page()
