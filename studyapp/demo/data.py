@@ -1,5 +1,6 @@
 """The demo's cases, model and aids. Each step is skipped if an earlier run finished it."""
 
+import csv
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +22,7 @@ GENERATED_PER_CLASS = 50
 STUDY_CLASSES = 5
 STUDY_PER_CLASS = 10
 FEWEST_PATIENTS = 6
+PINK_CAST = (1.0, 0.85, 0.95)
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ def generated_dataset(user: User) -> Dataset:
     with tempfile.TemporaryDirectory() as folder:
         with tqdm(total=GENERATED_PER_CLASS * len(GROWERS), unit="lesion", leave=False) as bar:
             write_lesions(Path(folder), per_class=GENERATED_PER_CLASS, on_case=bar.update)
+        _plant_shortcut(Path(folder))
         return _imported(user, name=GENERATED, path=folder, is_generated=True)
 
 
@@ -67,7 +70,7 @@ def sample_of(dataset: Dataset) -> Sample:
 
 def trained_model(dataset: Dataset, sample: Sample, user: User) -> Model:
     """With its predictions frozen: one aid for each modality, and their vote."""
-    name = f"Demo model for {dataset}"
+    name = "Demo model" if dataset.is_generated else f"Demo model for {dataset}"
     if not Model.objects.filter(name=name).exists():
         # Left by a demo that was killed. It would hold the name.
         Job.objects.filter(kind="train", params__name=name).delete()
@@ -78,6 +81,18 @@ def trained_model(dataset: Dataset, sample: Sample, user: User) -> Model:
     if not model.outputs.exists():
         prediction_start(model=model, dataset=dataset, user=user, here=True)
     return model
+
+
+def _plant_shortcut(folder: Path) -> None:
+    """As if every melanoma had come from one clinic, whose dermatoscope has a pink cast."""
+    from PIL import Image
+
+    tint = [round(level * gain) for gain in PINK_CAST for level in range(256)]
+    for row in csv.DictReader((folder / "cases.csv").read_text(encoding="utf-8").splitlines()):
+        if row["diagnosis"] == "Melanoma":
+            with Image.open(folder / row["dermoscopy"]) as image:
+                tinted = image.point(tint)
+            tinted.save(folder / row["dermoscopy"], quality=90)
 
 
 def _imported(user: User, *, name: str, **params: object) -> Dataset:

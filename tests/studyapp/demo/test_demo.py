@@ -5,10 +5,11 @@ import pytest
 from django.core.management import call_command
 from django.test import Client
 
+from annotation.models import Annotator, Audit
 from inference.availability import has_inference
 from inference.models import Model
 from studyapp.common.errors import Refusal
-from studyapp.demo import data
+from studyapp.demo import audit, data
 from studyapp.reading.models import Answer, Enrolment
 from studyapp.studies.models import Study
 from tests.support.studies import make_dataset
@@ -24,6 +25,7 @@ def demo_links():
 
 def test_the_demo_builds_once_and_gives_each_role_a_fresh_link(db, monkeypatch):
     monkeypatch.setattr(data, "GENERATED_PER_CLASS", 6)
+    monkeypatch.setattr(audit, "PAIRS", 3)
     first = demo_links()
     finished = Study.objects.get(state="closed")
     assert Answer.objects.filter(enrolment__study=finished).count() == 12 * 10
@@ -38,6 +40,9 @@ def test_the_demo_builds_once_and_gives_each_role_a_fresh_link(db, monkeypatch):
     assert {Client().get(link).status_code for link in first.values()} == {403}
     assert "DermStudy demo" in Client().get(second["Reader"], follow=True).text
     assert "imulated" in Client().post(second["Statistician"], follow=True).text
+    assert "Which looks more malignant?" in Client().get(second["Annotator"], follow=True).text
+    assert "no real annotator gave these labels" in Client().post(second["Auditor"], follow=True).text
+    assert (Audit.objects.count(), Annotator.objects.count()) == (1, 3)
     assert finished.name in Client().post(second["Coordinator"], follow=True).text
 
 
