@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from inference.models import UNSTATED_MODALITY, Model, Part
-from inference.options import codes_for
-from studyapp.cases.models import Dataset, PredictionSet
+from inference.options import OTHER, codes_for
+from studyapp.cases.models import Dataset, Image, PredictionSet
 from studyapp.cases.tables import key
 from studyapp.cases.vocabulary import diagnosis_name
 from studyapp.common.errors import Refusal
@@ -46,10 +46,28 @@ def classes_in(model: Model, dataset: Dataset) -> list[str]:
     codes = {meaning(name): code for code, name in dataset.class_names.items()}
     codes |= {meaning(code): code for code in dataset.class_names}
     matched = [name if name in dataset.class_names else codes.get(meaning(name)) for name in model.classes]
+    if len(model.classes) == 2 and OTHER in model.classes and meaning(OTHER) in codes:
+        # All the rest, pooled, is not the data set's own diagnosis "Other".
+        rest = model.classes.index(OTHER)
+        if model.parts.all()[0].card.positive_class:
+            matched[rest] = f"not {matched[1 - rest] or model.classes[1 - rest]}"
     return [
         code if code and matched.count(code) == 1 else name
         for code, name in zip(matched, model.classes, strict=True)
     ]
+
+
+def patients_learned_from(model: Model, dataset: Dataset, *, different_patients: bool = False) -> list[str]:
+    """The ids that it trained on and, whatever this data set calls them, those whose images it trained on."""
+    hashes = set(model.trained_on_images)
+    images = Image.objects.filter(case__dataset=dataset).values_list("sha256", "case__patient")
+    recognised = {patient for sha256, patient in images if sha256 in hashes}
+    return sorted(recognised.union([] if different_patients else model.trained_on_patients))
+
+
+def cases_learned_from(model: Model, dataset: Dataset, *, different_patients: bool = False) -> set[int]:
+    patients = set(patients_learned_from(model, dataset, different_patients=different_patients))
+    return {case for case, patient in dataset.cases.values_list("pk", "patient") if patient in patients}
 
 
 def frozen_by(model: Model, dataset: Dataset, modalities: list[str]) -> PredictionSet | None:

@@ -35,7 +35,7 @@ def training_start(
     require_inference()
     name = _free_name(name)
     params = {"dataset_id": dataset.pk, "name": name, "options": asdict(options.checked(dataset))}
-    return _start("train", f'Train "{name}" on {dataset}', params | {"folder": str(uuid4())}, user, here)
+    return job_begin("train", f'Train "{name}" on {dataset}', params | {"folder": str(uuid4())}, user, here)
 
 
 def prediction_start(
@@ -62,7 +62,7 @@ def prediction_start(
         # Without a broker, the only worker is on this machine, and a command already uses every core.
         "shared": not here or bool(settings.CELERY_BROKER_URL),
     }
-    return _start("predict", f'Freeze the predictions of "{model}" on {dataset}', params, user, here)
+    return job_begin("predict", f'Freeze the predictions of "{model}" on {dataset}', params, user, here)
 
 
 def model_add_start(
@@ -92,13 +92,13 @@ def model_add_start(
     params = {
         "name": name,
         "card": card,
-        "files": [_kept(file, folder) for file in files],
+        "files": [kept_file(file, folder) for file in files],
         "modality": known_modality(modality) or code_for(modality) if modality else UNSTATED_MODALITY,
         "dataset_id": dataset.pk if dataset else None,
         "trained_on_dataset": trained_on_dataset,
         "folder": folder,
     }
-    return _start("add_model", f'Check and add "{name}"', params, user, here)
+    return job_begin("add_model", f'Check and add "{name}"', params, user, here)
 
 
 @transaction.atomic
@@ -115,7 +115,8 @@ def upload_folder(folder: str) -> Path:
     return Path(settings.MEDIA_ROOT) / "model-uploads" / folder
 
 
-def _kept(file: Path | UploadedFile, folder: str) -> str:
+def kept_file(file: Path | UploadedFile, folder: str) -> str:
+    """A path that a job can open. An upload is stored in `upload_folder(folder)`."""
     if isinstance(file, Path):
         return str(file.resolve())
     return default_storage.path(default_storage.save(f"model-uploads/{folder}/{file.name}", file))
@@ -132,5 +133,5 @@ def _free_name(name: str) -> str:
     return name
 
 
-def _start(kind: str, title: str, params: dict[str, Any], user: User | None, here: bool) -> Job:
+def job_begin(kind: str, title: str, params: dict[str, Any], user: User | None, here: bool) -> Job:
     return (job_run_here if here else job_start)(kind=kind, title=title, params=params, user=user)

@@ -18,7 +18,7 @@ from inference.engine.networks import build_network, explaining_size_errors
 
 ONNX_FILE = "model.onnx"
 MEAN_IMAGE_FILE = "mean-image.npy"
-WRAPPER_KEYS = ("state_dict", "model_state_dict", "model")
+WRAPPER_KEYS = ("state_dict", "model_state_dict", "model", "generator")
 WRAPPER_PREFIXES = ("module.", "_orig_mod.")  # DataParallel's and torch.compile's
 
 

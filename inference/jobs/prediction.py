@@ -11,10 +11,11 @@ from inference.jobs.chunks import chunks_of, finish_chunks
 from inference.jobs.storing import still_there
 from inference.models import FrozenOutput, Model, Part
 from inference.options import OTHER
-from inference.selectors import classes_in, frozen_by, parts_for
+from inference.selectors import cases_learned_from, classes_in, frozen_by, parts_for, patients_learned_from
 from studyapp.cases.aids import prediction_set_freeze
-from studyapp.cases.models import Dataset, Image
+from studyapp.cases.models import Dataset
 from studyapp.cases.names import checked_name
+from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
 
@@ -37,9 +38,17 @@ def freeze_predictions(
     wanted: dict[tuple[str, ...], str] = {**names}
     if len(parts) > 1:
         wanted[tuple(parts)] = f"{model} (soft vote)"
-    new = {seen: name for seen, name in wanted.items() if not frozen_by(model, dataset, list(seen))}
-    for name in new.values():
-        checked_name(name, taken=dataset.predictionsets.all(), kind="an aid")
+    patients = patients_learned_from(model, dataset, different_patients=different_patients)
+    new = {}
+    for seen, name in wanted.items():
+        kept = frozen_by(model, dataset, list(seen))
+        if kept is None:
+            new[seen] = checked_name(name, taken=dataset.predictionsets.all(), kind="an aid")
+        elif set(kept.trained_on_patients) != set(patients):
+            raise Refusal(
+                f'"{kept}" is frozen already, with the other answer to whether these are different patients. '
+                "To correct that, delete this model's aids on the data set's page and freeze them again."
+            )
 
     chunks = chunks_of(context.job)
     finish_chunks(context, chunks, shared=shared)
@@ -55,7 +64,6 @@ def freeze_predictions(
     context.progress(1, "Freezing")
     classes, card = classes_in(model, dataset), next(iter(parts.values())).card
     has_threshold = card.threshold is not None
-    patients = [] if different_patients else model.trained_on_patients
     with transaction.atomic():
         for seen, name in new.items():
             aid = prediction_set_freeze(
@@ -76,7 +84,9 @@ def freeze_predictions(
         for seen, name in wanted.items()
     ]
     if new:
-        lines += _cautions(model, dataset, classes, patients)
+        lines += _cautions(model, dataset, classes, different_patients)
+    else:
+        lines.append("Frozen predictions never change. To redo them, delete them on the data set's page.")
     return Outcome(
         "\n".join(lines), reverse("analysis:predictions", args=[dataset.pk]), "See how well it does"
     )
@@ -89,19 +99,17 @@ def _vote(model: Model, parts: list[Part], results: list[ByCase]) -> ByCase:
     return dict(zip(cases, vote, strict=True))
 
 
-def _cautions(model: Model, dataset: Dataset, classes: list[str], patients: list[str]) -> list[str]:
+def _cautions(model: Model, dataset: Dataset, classes: list[str], different_patients: bool) -> list[str]:
     lines = []
-    if foreign := [code for code in classes if code not in dataset.class_names and code != OTHER]:
+    pairs = zip(model.classes, classes, strict=True)
+    if foreign := [own for own, code in pairs if code not in dataset.class_names and own != OTHER]:
         lines.append(f"The data set has no class like the model's {', '.join(foreign)}.")
     if not model.trained_on_images:
         return [
             *lines,
             "What this model learned from is not known, so ask its makers whether it saw these cases.",
         ]
-    hashes, people = set(model.trained_on_images), set(patients)
-    rows = Image.objects.filter(case__dataset=dataset).values_list("case", "sha256", "case__patient")
-    seen = {case for case, sha256, patient in rows if sha256 in hashes or patient in people}
-    if seen:
+    if seen := cases_learned_from(model, dataset, different_patients=different_patients):
         lines.append(
             f"{len(seen):,} cases share an image or a patient id with its training data; studies use the "
             f"other {dataset.cases.count() - len(seen):,}."

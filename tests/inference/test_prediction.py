@@ -72,8 +72,28 @@ def test_equal_patient_ids_elsewhere_count_as_trained_on_unless_denied(trained, 
     assert freeze(dataset="Follow-up")[0].trained_on_patients == trained.trained_on_patients
     aid = freeze("--different-patients", dataset="Elsewhere")[0]
     assert aid.trained_on_patients == [] and aid.trained_on_images == trained.trained_on_images
+    with pytest.raises(Refusal, match="frozen already, with the other answer"):
+        freeze(dataset="Elsewhere")
     with pytest.raises(Refusal, match="patients are the same"):
         freeze("--different-patients")
+
+
+def test_a_patient_under_a_new_id_is_recognised_by_one_image(trained, tmp_path):
+    renamed = spot_dataset(tmp_path / "renamed", {"MEL": 2, "NV": 2}, name="Renamed", seed=1, prefix="New")
+    Image.objects.filter(case__dataset=renamed, source_name="0c.png").update(
+        sha256=trained.trained_on_images[0]
+    )
+    assert freeze("--different-patients", dataset="Renamed")[0].trained_on_patients == ["New0"]
+
+
+def test_the_pooled_rest_is_not_a_data_sets_own_other(spots):
+    spots.cases.filter(truth="DF").update(truth="other")
+    spots.classes = [{"code": code, "name": code} for code in ("MEL", "NV", "BCC", "other")]
+    spots.save()
+    call_command(
+        "train", "--dataset", "Spots", "--name", "Ours", "--positive", "MEL", "--modalities", "clinical"
+    )
+    assert freeze()[0].classes == ["not MEL", "MEL"]
 
 
 def test_other_spellings_are_matched_but_an_unstated_modality_is_asked_for(trained, tmp_path):
