@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from uuid import uuid4
 
-from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
@@ -16,13 +15,13 @@ from inference.exaggeration.models import TrainedGenerator
 from inference.exaggeration.selectors import training_images
 from inference.models import Model
 from inference.selectors import parts_for
+from inference.services import job_begin, kept_file
 from studyapp.accounts.models import User
 from studyapp.cases.models import Dataset
 from studyapp.cases.names import checked_name
 from studyapp.cases.vocabulary import known_modality
 from studyapp.common.errors import Refusal
 from studyapp.jobs.models import Job
-from studyapp.jobs.services import job_run_here, job_start
 
 MOST_STEPS = 100_000_000
 MAX_SEED = 2**31 - 1
@@ -64,11 +63,12 @@ def generator_training_start(
         planned_steps=steps or RECIPES[recipe].steps_for(images),
         added_by=user,
     )
-    return (job_run_here if here else job_start)(
+    return job_begin(
         kind="train_generator",
         title=f'Train the generator "{generator}" for {generator.positive_class} on {dataset}',
         params={"folder": str(generator.folder), "modality": code, "seed": seed},
         user=user,
+        here=here,
     )
 
 
@@ -104,13 +104,12 @@ def generator_add_start(
         raise Refusal(
             f"{file.name} is over {MAX_FILE_BYTES // 10**9} GB, which is more than a generator holds."
         )
-    if not isinstance(file, Path):
-        file = Path(default_storage.path(default_storage.save(f"model-uploads/{folder}/{file.name}", file)))
-    return (job_run_here if here else job_start)(
+    return job_begin(
         kind="add_generator",
         title=f'Check and add the generator "{fields["name"]}"',
-        params={"file": str(file.resolve()), **fields},
+        params={"file": kept_file(file, folder), **fields},
         user=user,
+        here=here,
     )
 
 

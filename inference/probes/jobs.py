@@ -10,7 +10,6 @@ import PIL.Image
 from django.db import transaction
 
 from inference.availability import engine_errors
-from inference.counterfactuals.selectors import cases_learned_from
 from inference.engine.checkpoints import fill_array
 from inference.engine.framing import frame
 from inference.engine.probes.catalogue import COLUMNS, PROBES, columns_of, hue_of
@@ -21,7 +20,7 @@ from inference.jobs.storing import checkpoint_folder, still_there
 from inference.models import Model
 from inference.probes.models import Example, ProbeRun
 from inference.probes.selectors import sampled_images
-from inference.selectors import classes_in, parts_for
+from inference.selectors import cases_learned_from, classes_in, parts_for
 from studyapp.cases.models import Dataset, Image
 from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome

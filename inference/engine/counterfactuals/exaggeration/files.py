@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import load_file, save_file
@@ -12,6 +11,7 @@ from inference.engine.checkpoints import replacing
 from inference.engine.counterfactuals.exaggeration.networks import Redrawer
 from inference.engine.counterfactuals.exaggeration.recipes import RECIPES
 from inference.engine.errors import EngineError
+from inference.engine.weights import read_state_dict
 
 # Each of our stages: the authors' names for its convolution and its conditional batch norm.
 STAGES = {
@@ -56,7 +56,7 @@ def load_network(path: Path) -> Redrawer:
 
 def read_checkpoint(path: Path) -> Redrawer:
     """For files from elsewhere: the authors' training checkpoint, or a generator's weights alone."""
-    weights = _read_weights(path)
+    weights = read_state_dict(path)
     first = weights.get(FIRST_KEY, torch.empty(0)).shape[:1]
     recipe = next((one for one in RECIPES.values() if first == (one.channels,)), RECIPES["published"])
     network = Redrawer(recipe.channels, recipe.blocks)
@@ -79,24 +79,6 @@ def read_checkpoint(path: Path) -> Redrawer:
     if not all(value.isfinite().all() for value in weights.values()):
         raise EngineError(f"{path.name} holds values that are not numbers. Its training may have failed.")
     return _filled(network, weights)
-
-
-def _read_weights(path: Path) -> dict[str, Tensor]:
-    try:
-        if path.suffix.lower() == ".safetensors":
-            contents: Any = load_file(path)
-        else:
-            contents = torch.load(path, map_location="cpu", weights_only=True)
-    except Exception as error:  # a damaged file can fail anywhere in the unpickler
-        raise EngineError(
-            f"{path.name} is damaged, or holds more than weights. A whole saved network is refused, "
-            "because loading one can run code."
-        ) from error
-    if isinstance(contents, dict):
-        contents = contents.get("generator", contents)
-    if not isinstance(contents, dict) or not all(isinstance(value, Tensor) for value in contents.values()):
-        raise EngineError(f"{path.name} holds no generator: it should have named tensors under “generator”.")
-    return contents
 
 
 def _published(network: Redrawer) -> dict[str, Tensor]:

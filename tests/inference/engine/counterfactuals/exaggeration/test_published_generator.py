@@ -60,12 +60,18 @@ def test_weights_are_stored_under_the_published_keys(weights, checkpoint, tmp_pa
         (lambda w: w | {"layer10.bias": torch.ones(4)}, r"layer10.bias has the shape \(4,\)"),
         (lambda w: w | {"layer10.bias": torch.full((3,), torch.nan)}, "not numbers"),
         (lambda w: redness_network().state_dict(), "If it is a classifier"),
-        (lambda w: [1, 2], "holds no generator"),
+        (lambda w: [1, 2], "not a state dict"),
     ],
 )
 def test_a_file_of_another_layout_is_refused(weights, tmp_path, change, reason):
     with pytest.raises(EngineError, match=reason):
         read_checkpoint(save_checkpoint(tmp_path / "other.pth", change(weights)))
+
+
+def test_a_generator_saved_from_several_gpus_is_read(weights, tmp_path):
+    wrapped = {f"module.{key}": value for key, value in weights.items()}
+    network = read_checkpoint(save_checkpoint(tmp_path / "parallel.pth", wrapped))
+    assert torch.equal(network.state_dict()["head.bias"], weights["layer10.bias"])
 
 
 def test_a_file_cannot_run_code(tmp_path):
