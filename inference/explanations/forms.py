@@ -33,6 +33,11 @@ class ExplainForm(forms.Form):
         label="How many, if drawn at random",
         help_text="Empty means all. Cases that the model did not learn from come first.",
     )
+    vote = forms.BooleanField(
+        required=False,
+        label="Explain the soft vote's diagnosis on every image",
+        help_text="For a model of several kinds of image, in an arm that shows its vote.",
+    )
     modality = forms.ChoiceField(required=False, label="Kind of image")
     different_patients = forms.BooleanField(
         required=False,

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from django.db.models import Count
 from PIL import Image as Picture
 
 from inference.availability import engine_errors
+from inference.engine.checkpoints import replacing
 from inference.engine.framing import decode_side
 from inference.engine.hardware import Hardware
 from inference.engine.saliency.assessment import assess
@@ -16,11 +18,11 @@ from inference.engine.saliency.explainer import REFERENCE_IMAGES, Explainer
 from inference.engine.saliency.methods import METHODS
 from inference.explanations.freezing import Finished, explanation_freeze
 from inference.explanations.models import Explanation
-from inference.explanations.selectors import cases_in_order
+from inference.explanations.selectors import cases_in_order, frozen_vote
 from inference.images import load_pixels
 from inference.jobs.storing import still_there
 from inference.models import Model, Part
-from inference.selectors import classes_in, frozen_by, parts_for
+from inference.selectors import classes_in, frozen_by, parts_for, patients_learned_from
 from studyapp.cases.models import Dataset, Image
 from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
@@ -37,13 +39,12 @@ def explain_cases(
     case_ids: list[int],
     methods: list[str],
     modality: str,
+    vote: bool,
     different_patients: bool,
     token: str,
 ) -> Outcome:
-    if frozen := Explanation.objects.filter(
-        token=token
-    ).first():  # The last attempt died just after freezing.
-        return _outcome(frozen)
+    if frozen := Explanation.objects.filter(token=token).first():
+        return _outcome(frozen)  # The last attempt died just after freezing.
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
     parts = parts_for(model, dataset, modality)
     queues = {code: _image_ids(dataset, code, case_ids) for code in parts}
@@ -56,7 +57,7 @@ def explain_cases(
             explainer = _explainer(part, dataset, code, methods, meter.report)
             where = f" on the {dataset.modality_names[code].lower()} images" if len(parts) > 1 else ""
             left_out |= _reasons(explainer, methods, where)
-            aid = frozen_by(model, dataset, [code])
+            aid = frozen_vote(model, dataset, parts) if vote else frozen_by(model, dataset, [code])
             for position, pk in enumerate(queues[code]):
                 if pk in todo and (image := Image.objects.filter(pk=pk).first()):
                     prediction = aid and aid.predictions.filter(case=image.case_id).first()
@@ -73,7 +74,7 @@ def explain_cases(
     context.progress(1, "Freezing")
     explanation = Explanation(
         model=still_there(Model, model_id),
-        model_name=model.name,
+        model_name=f"{model.name[:130]} (soft vote)" if vote else model.name,
         dataset=dataset,
         left_out=[f"{subject}: {why}" for subject, why in left_out.items()],
         hardware=str(Hardware.detect()),
@@ -85,7 +86,7 @@ def explain_cases(
         explanation=explanation,
         finished=[_load(context.scratch, pk, classes) for pk in done],
         trained_on_images=model.trained_on_images,
-        trained_on_patients=[] if different_patients else model.trained_on_patients,
+        trained_on_patients=patients_learned_from(model, dataset, different_patients=different_patients),
         user=context.user,
     )
     return _outcome(explanation)
@@ -153,9 +154,8 @@ def _save(scratch: Path, image_id: int, facts: dict[str, Any], overlays: dict[st
     for method, pixels in overlays.items():
         Picture.fromarray(pixels).save(scratch / f"{image_id}-{method}.png", compress_level=3)
     # The facts appear whole and last, so an image that has them has everything.
-    partial = scratch / "partial.json"
-    partial.write_text(json.dumps(facts))
-    partial.replace(_facts_file(scratch, image_id))
+    with replacing(_facts_file(scratch, image_id)) as file:
+        file.write_text(json.dumps(facts))
 
 
 def _load(scratch: Path, image_id: int, classes: list[str]) -> Finished:
@@ -172,6 +172,12 @@ def _outcome(explanation: Explanation) -> Outcome:
     ]
     if blank := explanation.maps.filter(overlay__is_blank=True).count():
         lines.append(f"Blank maps, which no reader will be shown: {blank:,}.")
+    calls = explanation.images.order_by().values("image__case").annotate(count=Count("called", distinct=True))
+    if split := calls.filter(count__gt=1).count():
+        lines.append(
+            f"Cases whose images the model calls differently: {split:,}. For an arm that shows the soft vote, "
+            "make the maps again and choose to explain the vote (--vote on the command line)."
+        )
     return Outcome(
         "\n".join(lines + explanation.left_out), explanation.get_absolute_url(), "See the heat maps"
     )

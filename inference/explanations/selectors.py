@@ -3,7 +3,8 @@ from random import Random
 
 from inference.engine.saliency.methods import METHODS
 from inference.models import Model
-from studyapp.cases.models import Dataset, Image
+from inference.selectors import cases_learned_from, frozen_by
+from studyapp.cases.models import Dataset, PredictionSet
 from studyapp.cases.tables import key
 from studyapp.common.errors import Refusal
 
@@ -19,12 +20,18 @@ def methods_named(names: Iterable[str]) -> list[str]:
     return [code for code in METHODS if code in found.values() or not found]
 
 
+def frozen_vote(model: Model, dataset: Dataset, modalities: Iterable[str]) -> PredictionSet:
+    seen = list(modalities)
+    if len(seen) < 2:
+        raise Refusal("Only one kind of image is used here, so there is no soft vote to explain.")
+    if aid := frozen_by(model, dataset, seen):
+        return aid
+    raise Refusal(f'To explain its soft vote, first freeze the predictions of "{model}" on {dataset}.')
+
+
 def cases_in_order(model: Model, dataset: Dataset, modalities: Iterable[str]) -> list[int]:
     """The usable cases in a fixed random order, with those that the model learned from last."""
-    hashes, patients = set(model.trained_on_images), set(model.trained_on_patients)
-    images = Image.objects.filter(case__dataset=dataset, case__excluded_reason="")
-    rows = images.values_list("case", "sha256", "case__patient")
-    learned = {case for case, sha256, patient in rows if sha256 in hashes or patient in patients}
-    cases = sorted(set(images.filter(modality__in=modalities, rank=0).values_list("case", flat=True)))
+    usable = dataset.cases.filter(excluded_reason="", images__modality__in=modalities, images__rank=0)
+    cases = sorted(set(usable.values_list("pk", flat=True)))
     Random(0).shuffle(cases)
-    return sorted(cases, key=learned.__contains__)
+    return sorted(cases, key=cases_learned_from(model, dataset).__contains__)

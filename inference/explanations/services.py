@@ -8,16 +8,16 @@ from django.db.models import ProtectedError
 
 from inference.availability import require_inference
 from inference.explanations.models import Explanation
-from inference.explanations.selectors import cases_in_order, methods_named
+from inference.explanations.selectors import cases_in_order, frozen_vote, methods_named
 from inference.models import Model
 from inference.selectors import parts_for
+from inference.services import job_begin
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_record
 from studyapp.cases.erasure import files_delete_on_commit
 from studyapp.cases.models import Dataset
 from studyapp.common.errors import Refusal
 from studyapp.jobs.models import Job
-from studyapp.jobs.services import job_run_here, job_start
 from studyapp.studies.models import Study, StudyCase
 
 
@@ -29,6 +29,7 @@ def explanation_start(
     limit: int | None = None,
     study: Study | None = None,
     modality: str = "",
+    vote: bool = False,
     different_patients: bool = False,
     user: User | None = None,
     here: bool = False,
@@ -39,7 +40,10 @@ def explanation_start(
         raise Refusal("The number of cases must be at least 1.")
     if different_patients and dataset == model.dataset:
         raise Refusal(f'"{model}" belongs to {dataset}, so the patients are the same.')
-    cases = cases_in_order(model, dataset, parts_for(model, dataset, modality))
+    parts = parts_for(model, dataset, modality)
+    if vote:
+        frozen_vote(model, dataset, parts)
+    cases = cases_in_order(model, dataset, parts)
     if study:
         if study.dataset != dataset:
             raise Refusal(f'The study "{study}" uses the data set "{study.dataset}", not "{dataset}".')
@@ -53,11 +57,12 @@ def explanation_start(
         "case_ids": cases[:limit],
         "methods": methods_named(methods),
         "modality": modality,
+        "vote": vote,
         "different_patients": different_patients,
         "token": str(uuid4()),
     }
     title = f'Make heat maps of "{model}" on {dataset}'
-    return (job_run_here if here else job_start)(kind="explain", title=title, params=params, user=user)
+    return job_begin("explain", title, params, user, here)
 
 
 @transaction.atomic

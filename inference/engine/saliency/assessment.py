@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from inference.engine.card import Card
+from inference.engine.calls import called_classes
 from inference.engine.errors import EngineError
 from inference.engine.preprocess import lesion_mask, preprocess
 from inference.engine.preprocess.images import shrink
@@ -15,15 +15,6 @@ from inference.engine.saliency.pictures import crop_mask, evidence, overlay
 from inference.engine.saliency.quality import curves, random_maps, share_inside
 
 LESION_SEARCH_SIDE = 300
-
-
-def called_class(card: Card, probabilities: Sequence[float]) -> int:
-    """The positive class if it reaches the card's threshold; otherwise the most probable of the rest."""
-    ranked = np.array(probabilities)
-    if card.threshold is not None:
-        positive = card.classes.index(card.positive_class)
-        ranked[positive] = 2 if ranked[positive] >= card.threshold else -1
-    return int(ranked.argmax())
 
 
 def assess(
@@ -45,7 +36,7 @@ def assess(
         probabilities = classifier.probabilities(classifier.to_tensor([framed.pixels]))[0].tolist()
     if not np.isfinite(probabilities).all():
         raise EngineError("The model gives values that are not numbers. Its weights may be damaged.")
-    target = called_class(classifier.card, probabilities)
+    target = int(called_classes(classifier.card, probabilities))
     attributions = explainer.explain(framed.pixels, target, methods)
 
     hairless = preprocess(shrink(pixels, LESION_SEARCH_SIDE), hair_removal="default")

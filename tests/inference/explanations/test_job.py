@@ -1,5 +1,6 @@
 import csv
 import io
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -84,6 +85,27 @@ def test_maps_explain_the_frozen_prediction(explain, model, dataset):
     assert set(explain(limit=6).images.values_list("called", "probability")) == {("MEL", 0.51)}
 
 
+def test_maps_explain_each_modalitys_own_call_or_the_vote(explain, model, dataset):
+    clinical = model.parts.get()
+    weights = clinical.path
+    clinical.pk, clinical.position, clinical.modality = None, 1, "clinical"
+    clinical.save()
+    shutil.copytree(weights, clinical.path)
+    with pytest.raises(Refusal, match="first freeze the predictions"):
+        explain(vote=True)
+    prediction_start(model=model, dataset=dataset, here=True)
+    for aid in PredictionSet.objects.filter(name__startswith="Redness"):
+        aid.predictions.update(probabilities=[0.6, 0.4] if aid.modalities == ["clinical"] else [0.3, 0.7])
+
+    own = explain(limit=2).images.values_list("image__modality", "called")
+    assert set(own) == {("clinical", "NV"), ("dermoscopic", "MEL")}
+    assert "calls differently: 2." in Job.objects.first().message
+
+    voted = explain(limit=2, vote=True)
+    assert [each.called for each in voted.images.all()] == ["MEL"] * 4
+    assert voted.overlay_sets.get().name == "Redness (soft vote): Grad-CAM"
+
+
 def test_a_photo_in_any_exif_orientation_gets_an_upright_map(explain, tmp_path):
     upright = Image.new("RGB", (96, 64), (120, 120, 120))
     upright.paste((255, 0, 0), (20, 4, 44, 28))
@@ -147,7 +169,7 @@ def test_cases_that_the_model_learned_from_come_last_and_the_aid_records_them(ex
     model.save()
     explanation = explain(limit=3)
     assert set(explanation.images.values_list("image__case__patient", flat=True)) == set(patients[:3])
-    assert explanation.overlay_sets.get().trained_on_patients == patients[3:]
+    assert explanation.overlay_sets.get().trained_on_patients == sorted(patients[3:])
 
 
 def test_a_study_of_another_data_set_is_refused(explain, draft, tmp_path):

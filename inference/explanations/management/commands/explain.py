@@ -25,6 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("--methods", nargs="+", default=[], help=f"some of {', '.join(METHODS)}")
         parser.add_argument("--study", help="only the cases of this study")
         parser.add_argument("--modality", default="", help="use only this one")
+        parser.add_argument("--vote", action="store_true", help="explain the soft vote's diagnosis")
         parser.add_argument(
             "--different-patients",
             action="store_true",
@@ -47,6 +48,7 @@ class Command(BaseCommand):
             limit=options["limit"],
             study=study_named(options["study"]) if options["study"] else None,
             modality=options["modality"],
+            vote=options["vote"],
             different_patients=options["different_patients"],
             here=True,
         )

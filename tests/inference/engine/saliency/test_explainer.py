@@ -8,7 +8,7 @@ import torchvision
 from torch import nn
 
 from inference.engine.hardware import Hardware
-from inference.engine.saliency.assessment import assess, called_class
+from inference.engine.saliency.assessment import assess
 from inference.engine.saliency.explainer import Explainer
 from inference.engine.saliency.layers import find_layer
 from inference.engine.saliency.methods import METHODS
@@ -141,8 +141,9 @@ def test_a_true_map_is_more_faithful_than_a_random_or_reversed_one():
 
 
 def test_the_class_explained_follows_the_cards_threshold():
-    card = classifier_of(trained("cnn"), threshold=0.687, positive_class="patch").card
-    assert [called_class(card, [1 - p, p]) for p in (0.6, 0.687, 0.9)] == [0, 1, 1]
+    explainer = Explainer(classifier_of(trained("cnn"), threshold=0.687, positive_class="patch"))
+    results = [assess(explainer, skin(1), [], probabilities=[1 - p, p]) for p in (0.6, 0.687, 0.9)]
+    assert [facts["target"] for facts, _ in results] == [0, 1, 1]
 
 
 def test_batches_halve_when_memory_runs_out_and_the_maps_stay_the_same():
