@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from studyapp.accounts.models import User
 from studyapp.accounts.services import password_link_issue
-from studyapp.accounts.views import full_url
+from studyapp.accounts.views import current_user, full_url
 
 admin.site.unregister(Group)  # Roles are per study.
 
@@ -32,7 +32,7 @@ class UserAdmin(admin.ModelAdmin):
 
     @admin.action(description="Make a link to choose a new password", permissions=["change"])
     def reset_password(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
-        for user in queryset.exclude(pk=request.user.pk):
+        for user in queryset.exclude(pk=current_user(request).pk):
             self._show_link(request, user)
 
     def _show_link(self, request: HttpRequest, user: User) -> None:

@@ -62,11 +62,13 @@ def reads_frame(study: Study) -> "pd.DataFrame":
     frame = pd.DataFrame(list(answers.values_list(*_STORED.values())), columns=list(_STORED))
     frame = frame.sort_values(["enrolment", "position"], ignore_index=True)
 
-    readers = {
+    readers: dict[int, Any] = {
         e.pk: (e.pseudonym, e.seat.group.name, e.seat.level, str(e.seat), e.is_simulated, e.status)
         for e in study.enrolments.select_related("seat__group")
     }
-    cases = {pk: rest for pk, *rest in study.cases.values_list("pk", "case__key", "truth", "is_withdrawn")}
+    cases: dict[int, Any] = {
+        pk: rest for pk, *rest in study.cases.values_list("pk", "case__key", "truth", "is_withdrawn")
+    }
     for key, rows, columns in [
         ("enrolment", readers, ["reader", "group", "level", "seat", "simulated", "status"]),
         ("study_case", cases, ["case", "truth", "withdrawn"]),

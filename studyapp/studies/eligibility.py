@@ -56,7 +56,8 @@ def sample_pool(study: Study, order: list[int] | None = None) -> dict[str, list[
     for case, sha256 in Image.objects.filter(case__in=cases).values_list("case", "sha256"):
         hashes[case].add(sha256)
     pool: dict[str, list[int]] = {code: [] for code in study.dataset.class_names}
-    patients, images = set(), set()
+    patients: set[str] = set()
+    images: set[str] = set()
     for pk in facts if order is None else order:
         truth, patient = facts[pk]
         if pk not in unfit and truth in pool and patient not in patients and images.isdisjoint(hashes[pk]):

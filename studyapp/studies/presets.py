@@ -51,7 +51,7 @@ def _arm(code: str, name: str, group: str, modalities: list[str], **more: Any) -
 
 def _aids(dataset: Dataset, modalities: list[str], caption: str = CAPTION) -> list[Protocol]:
     """The newest predictions made from just these images, else the newest whose inputs are unknown."""
-    sets = list(dataset.predictionsets.order_by("-id").values_list("name", "modalities"))  # type: ignore[attr-defined]
+    sets = list(dataset.predictionsets.order_by("-id").values_list("name", "modalities"))
     fitting = [name for name, seen in sets if set(seen) == set(modalities)]
     fitting += [name for name, seen in sets if not seen]
     return [{"predictions": name, "caption": caption} for name in fitting[:1]]

@@ -13,7 +13,8 @@ STEP_FIELDS = ("period", "stage", "kind", "study_case_id", "arm_id", "number", "
 
 
 def planned_queues(study: Study, seats: Iterable[Seat]) -> Iterator[Queue]:
-    by_class, practice = defaultdict(list), []
+    by_class: dict[str, list[int]] = defaultdict(list)
+    practice: list[int] = []
     # Sorted here, because databases disagree on the order of text.
     for _, pk, stratum, is_practice in sorted(
         study.cases.values_list("case__key", "pk", "stratum", "is_practice")

@@ -13,12 +13,20 @@ from tests.support.studies import CLASSES, enrol, launched, make_draft
 RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 
 
-@pytest.mark.parametrize(("width", "height"), [(1366, 768), (820, 1180), (375, 667)], ids=["laptop", "tablet", "phone"])
+@pytest.mark.parametrize(
+    ("width", "height"), [(1366, 768), (820, 1180), (375, 667)], ids=["laptop", "tablet", "phone"]
+)
 def test_a_readers_pages_have_no_violations(new_browser, dataset, width, height):
-    settings = {"consent_text": "I agree.", "questionnaire": "Years?\nDermoscopy? | Yes | No", "display_check": True}
+    settings = {
+        "consent_text": "I agree.",
+        "questionnaire": "Years?\nDermoscopy? | Yes | No",
+        "display_check": True,
+    }
     study = make_draft(dataset, "sequential", positive_classes=["MEL"], **settings)
     study.arms.filter(code="aided").update(metadata_fields=["age", "site"])
-    questions_set(study, questions=[{"kind": kind, **rest} for kind, rest in QUESTIONS.items()], classes=CLASSES)
+    questions_set(
+        study, questions=[{"kind": kind, **rest} for kind, rest in QUESTIONS.items()], classes=CLASSES
+    )
     page = new_browser(viewport={"width": width, "height": height}).new_page()
 
     def check_then_press(text, *keys):

@@ -21,7 +21,9 @@ def test_a_reader_receives_only_what_each_arm_shows(page, dataset, seat):
     study = make_draft(dataset, "seven-arm")
     for arm in study.arms.all():
         study.arms.filter(pk=arm.pk).update(code=f"secret_{arm.code}", name=f"secret {arm.name}")
-    dataset.cases.update(withheld={"histology": "secret"}, metadata={"age": 40, "site": "scalp", "skin_type": "secret"})
+    dataset.cases.update(
+        withheld={"histology": "secret"}, metadata={"age": 40, "site": "scalp", "skin_type": "secret"}
+    )
     answer_next(enrol(launched(study), seat + 1, name="secret colleague"))
     Answer.objects.update(comment="secret comment")
     enrolment = enrol(study, seat)
@@ -41,7 +43,9 @@ def test_a_reader_receives_only_what_each_arm_shows(page, dataset, seat):
         answer(page, "1")
     expect(page.get_by_role("heading", name="All done")).to_be_visible()
 
-    assert not [url for url, headers, body in received if b"secret" in f"{url}{headers}".encode() + body.lower()]
+    assert not [
+        url for url, headers, body in received if b"secret" in f"{url}{headers}".encode() + body.lower()
+    ]
     reads = {read.position: read for read in enrolment.seat.reads.all()}
     states = [json.loads(body) for url, _, body in received if "/api/" in url and body]
     screens = [screen for state in states for screen in state["reads"]]
@@ -52,10 +56,15 @@ def test_a_reader_receives_only_what_each_arm_shows(page, dataset, seat):
         shown = [len(screen[part]) for part in ("images", "metadata", "aids")]
         assert shown == [len(arm.modalities), len(arm.metadata_fields), arm.aids.count()]
         # Class names appear only as the labels of bars, and always in one order.
-        assert all([bar["name"] for bar in aid["bars"]] == list(study.class_names.values()) for aid in screen.pop("aids"))
+        assert all(
+            [bar["name"] for bar in aid["bars"]] == list(study.class_names.values())
+            for aid in screen.pop("aids")
+        )
         assert not re.search("|".join([*study.class_names, *study.class_names.values()]), json.dumps(screen))
 
-    images = [(url, body) for url, headers, body in received if body and headers["content-type"] == "image/jpeg"]
+    images = [
+        (url, body) for url, headers, body in received if body and headers["content-type"] == "image/jpeg"
+    ]
     assert len({url for url, _ in images}) == sum(len(read.arm.modalities) for read in reads.values())
     for url, body in images:
         assert re.search(rf"/read/{enrolment.participant.key}/images/\d+/\d/screen$", url)

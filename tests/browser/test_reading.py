@@ -21,7 +21,9 @@ def stored(count):
 
 def test_every_kind_of_question_is_answered_by_keyboard_and_only_enter_submits(page, draft):
     study_update(draft, positive_classes=["MEL"])
-    questions_set(draft, questions=[{"kind": kind, **rest} for kind, rest in QUESTIONS.items()], classes=CLASSES)
+    questions_set(
+        draft, questions=[{"kind": kind, **rest} for kind, rest in QUESTIONS.items()], classes=CLASSES
+    )
     begin(page, enrol(launched(draft)))
     answer(page, "2", "t")
     expect(page.locator("#note")).to_contain_text("Likelihood of malignancy: give a whole number")
@@ -40,7 +42,11 @@ def test_every_kind_of_question_is_answered_by_keyboard_and_only_enter_submits(p
     page.keyboard.press("Enter")
     first, second = stored(2)
     assert (first.diagnosis, first.confidence, first.likelihood) == (chosen, 5, 85)
-    assert (first.management, first.comment, first.flags.get().kind) == ("Biopsy or excise", "p <x> 1", "slip")
+    assert (first.management, first.comment, first.flags.get().kind) == (
+        "Biopsy or excise",
+        "p <x> 1",
+        "slip",
+    )
     assert second.cannot_assess
 
 

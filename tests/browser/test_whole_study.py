@@ -10,7 +10,6 @@ from playwright.sync_api import expect
 
 from tests.support.reading_page import answer, at_case
 
-
 SLOW_MS = 300_000  # Jobs run inside the request here.
 
 

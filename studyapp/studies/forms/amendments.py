@@ -4,7 +4,7 @@ from django import forms
 
 from studyapp.studies.forms.base import StudyForm
 from studyapp.studies.forms.seats import MAX_SEATS_IN_CELL
-from studyapp.studies.models import Study, StudyCase
+from studyapp.studies.models import Group, Study, StudyCase
 from studyapp.studies.services import amendments
 
 
@@ -21,7 +21,7 @@ class AmendmentForm(StudyForm, ReasonForm):
 
 
 class AddSeatsForm(AmendmentForm):
-    group = forms.ModelChoiceField(None, empty_label=None)
+    group = forms.ModelChoiceField(Group.objects.none(), empty_label=None)
     level = forms.CharField(max_length=100)
     count = forms.IntegerField(label="Seats to add", min_value=1, max_value=MAX_SEATS_IN_CELL, initial=1)
 

@@ -30,8 +30,8 @@ class NewStudyForm(forms.Form):
         label="Protocol file", required=False, help_text="As exported from a study’s page."
     )
 
-    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, data: Any, files: Any, *, user: User, initial: dict[str, Any]) -> None:
+        super().__init__(data, files, initial=initial, label_suffix="")
         self.fields["dataset"].queryset = Dataset.objects.visible_to(user).order_by("-id")  # type: ignore[attr-defined]
 
     def clean(self) -> None:

@@ -20,7 +20,8 @@ for seat in range(4):
 results_uncover(study, user=user)
 model = Model.objects.create(name="Model", classes=[], folder=uuid.uuid4())
 part = model.parts.create(position=0, card_settings={})
-part.probe_runs.create(dataset=study.dataset, classes=[], cases=[], tints={}, trained_on=0, probabilities=bytes(range(256)))
+empty = {"classes": [], "cases": [], "tints": {}, "trained_on": 0}
+part.probe_runs.create(dataset=study.dataset, probabilities=bytes(range(256)), **empty)
 print(reader_link(enrol(study, 4)))
 """
 EXPORT = """
