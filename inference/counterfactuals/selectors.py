@@ -18,12 +18,6 @@ def images_in_order(model: Model, dataset: Dataset, modality: str) -> list[Image
     return [of_case[case] for case in cases_in_order(model, dataset, [modality])]
 
 
-def cases_learned_from(model: Model, dataset: Dataset) -> set[int]:
-    hashes, patients = set(model.trained_on_images), set(model.trained_on_patients)
-    rows = Image.objects.filter(case__dataset=dataset).values_list("case", "sha256", "case__patient")
-    return {case for case, sha256, patient in rows if sha256 in hashes or patient in patients}
-
-
 def code_of(model: Model, own_class: str, dataset: Dataset | None) -> str:
     return classes_in(model, dataset)[model.classes.index(own_class)] if dataset else own_class
 

@@ -1,7 +1,6 @@
 """Start work on counterfactuals. Pages and commands both come through here; `here` runs it in this process."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from annotation.models import PairSet
 from annotation.pairs.services import require_unused
@@ -12,11 +11,11 @@ from inference.exaggeration.models import TrainedGenerator
 from inference.explanations.selectors import methods_named
 from inference.models import Model
 from inference.selectors import parts_for
+from inference.services import job_begin
 from studyapp.accounts.models import User
 from studyapp.cases.models import Dataset
 from studyapp.common.errors import Refusal
 from studyapp.jobs.models import Job
-from studyapp.jobs.services import job_run_here, job_start
 
 USUAL_PAIRS = 100  # as published
 USUAL_MISTAKES = 50
@@ -37,6 +36,7 @@ def counterfactuals_start(
     here: bool = False,
 ) -> Job:
     """Makes one PairSet for each modality. Without `generator`, it uses constrained edits."""
+    require_inference()
     _check_numbers(limit, threshold)
     if generator:
         if generator.part.model != model:
@@ -58,7 +58,7 @@ def counterfactuals_start(
         "threshold": threshold,
         "generator_id": generator.pk if generator else None,
     }
-    return _start(
+    return job_begin(
         "counterfactuals", f'Make counterfactual pairs for "{model}" on {dataset}', params, user, here
     )
 
@@ -74,6 +74,7 @@ def pair_check_start(
     here: bool = False,
 ) -> Job:
     """Give imported pairs the checks of generated ones. This model's scores replace those that they came with."""
+    require_inference()
     _check_numbers(1, threshold)
     if not pair_set.is_imported:
         raise Refusal(f'"{pair_set}" was made here, so it has been checked.')
@@ -85,7 +86,7 @@ def pair_check_start(
         "own_class": class_of(model, positive_class or stated, pair_set.dataset),
         "threshold": threshold,
     }
-    return _start("check_pairs", f'Check "{pair_set}" with "{model}"', params, user, here)
+    return job_begin("check_pairs", f'Check "{pair_set}" with "{model}"', params, user, here)
 
 
 def review_start(
@@ -100,6 +101,7 @@ def review_start(
     here: bool = False,
 ) -> Job:
     """Makes one Review for each modality. It lists every mistake, and explains `limit` of each kind."""
+    require_inference()
     _check_numbers(limit, None)
     parts_for(model, dataset, modality)
     own_class = class_of(model, positive_class, dataset)
@@ -116,7 +118,7 @@ def review_start(
         "modality": modality,
         "methods": methods_named(methods),
     }
-    return _start("review_mistakes", f'Review the mistakes of "{model}" on {dataset}', params, user, here)
+    return job_begin("review_mistakes", f'Review the mistakes of "{model}" on {dataset}', params, user, here)
 
 
 def _check_numbers(limit: int, threshold: float | None) -> None:
@@ -124,8 +126,3 @@ def _check_numbers(limit: int, threshold: float | None) -> None:
         raise Refusal(f"The number of images must lie between 1 and {MOST_IMAGES:,}.")
     if threshold is not None and not 0 < threshold < 1:
         raise Refusal("The threshold must lie between 0 and 1.")
-
-
-def _start(kind: str, title: str, params: dict[str, Any], user: User | None, here: bool) -> Job:
-    require_inference()
-    return (job_run_here if here else job_start)(kind=kind, title=title, params=params, user=user)

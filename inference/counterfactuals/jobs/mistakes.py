@@ -12,7 +12,8 @@ from django.db import transaction
 
 from inference.availability import engine_errors
 from inference.counterfactuals.models import CORRECTED, Mistake, Picture, Review
-from inference.counterfactuals.selectors import cases_learned_from, code_of, images_in_order
+from inference.counterfactuals.selectors import code_of, images_in_order
+from inference.engine.calls import called_classes
 from inference.engine.checkpoints import fill_array, replacing
 from inference.engine.classifier import Classifier
 from inference.engine.counterfactuals.edits.generator import ConstrainedEdits
@@ -21,13 +22,13 @@ from inference.engine.errors import EngineError
 from inference.engine.predict import predict
 from inference.engine.preprocess.images import shrink
 from inference.engine.progress import Progress, part_of
-from inference.engine.saliency.assessment import assess, called_class
+from inference.engine.saliency.assessment import assess
 from inference.engine.saliency.explainer import REFERENCE_IMAGES, Explainer
 from inference.engine.saliency.methods import METHODS
 from inference.images import load_pixels
 from inference.jobs.storing import checkpoint_folder, still_there
 from inference.models import Model
-from inference.selectors import classes_in, frozen_by, parts_for
+from inference.selectors import cases_learned_from, classes_in, frozen_by, parts_for
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import as_jpeg
@@ -131,7 +132,7 @@ class _Reviewer:
         )
 
     def _called(self, probabilities: np.ndarray) -> str:
-        return self.codes[called_class(self.classifier.card, probabilities.tolist())]
+        return self.codes[int(called_classes(self.classifier.card, probabilities))]
 
     def _mistake(self, image: Image, probabilities: np.ndarray) -> Mistake | None:
         called, positive = self._called(probabilities), self.review.positive_class

@@ -13,7 +13,7 @@ from annotation.pairs.pictures import LOSSLESS_PIXELS
 from annotation.pairs.services import Findings, NewPair, pair_set_freeze
 from inference.availability import engine_errors
 from inference.counterfactuals.jobs import judging
-from inference.counterfactuals.selectors import cases_learned_from, code_of, images_in_order
+from inference.counterfactuals.selectors import code_of, images_in_order
 from inference.engine.counterfactuals.checks import ColourRange
 from inference.engine.counterfactuals.edits.generator import ConstrainedEdits
 from inference.engine.counterfactuals.interface import Counterfactual, Generator, Target
@@ -23,7 +23,7 @@ from inference.exaggeration.models import TrainedGenerator
 from inference.images import load_pixels
 from inference.jobs.storing import still_there
 from inference.models import Model, Part
-from inference.selectors import parts_for
+from inference.selectors import cases_learned_from, parts_for
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import as_jpeg

@@ -8,7 +8,7 @@ from scipy.special import logit
 from torch import Tensor
 
 from inference.engine.counterfactuals.edits.canvas import Canvas
-from inference.engine.counterfactuals.edits.parts import SLICES
+from inference.engine.counterfactuals.edits.parts import LEAPS, SLICES
 from inference.engine.counterfactuals.edits.search import Search, Subject
 from inference.engine.counterfactuals.interface import Counterfactual, Target
 from inference.engine.errors import EngineError
@@ -36,18 +36,27 @@ class ConstrainedEdits:
         self.batches = Batches(max(1, self.batch_size // (len(classifier.members) * card.views)))
 
     def generate(self, images: Sequence[np.ndarray]) -> list[Counterfactual]:
-        subjects = [Subject(image, self.target.classifier) for image in images]
-        pairs = [(Search(subject, -1), Search(subject, 1)) for subject in subjects]
+        pairs = [self._searches(image, (-1, 1)) for image in images]
         self._run([search for pair in pairs for search in pair])
         return [self._finish(*pair) for pair in pairs]
 
     def push(self, image: np.ndarray, direction: int) -> tuple[np.ndarray, dict[str, float]]:
         """One member alone, towards the class (1) or away from it (-1), and each part's share in that."""
-        subject = Subject(image, self.target.classifier)
-        search = Search(subject, direction)
+        [search] = self._searches(image, [direction])
+        subject = search.subject
         self._run([search])
         edited = self._confirmed(search, Canvas(image, subject.anatomy, subject.device))
         return edited, self._shares(subject, torch.zeros_like(search.edit), search.edit.detach(), direction)
+
+    def _searches(self, image: np.ndarray, directions: Sequence[int]) -> list[Search]:
+        self.between_batches()
+        subject = Subject(image, self.target.classifier)
+        searches = [Search(subject, direction) for direction in directions]
+        leaps = LEAPS.to(subject.device)
+        margins = self._plain_margins(subject, [torch.zeros_like(leaps[0]), *leaps])
+        for search in searches:
+            search.leap(margins[0], margins[1:])
+        return searches
 
     def _run(self, searches: list[Search]) -> None:
         while searches := [one for one in searches if not (one.has_arrived or one.is_spent)]:
@@ -66,6 +75,11 @@ class ConstrainedEdits:
         images = torch.stack(list(views)).contiguous(memory_format=torch.channels_last)
         with self.target.classifier.hardware.autocast():
             return self.target.log_odds(images) - self.target.threshold_log_odds
+
+    @torch.no_grad()
+    def _plain_margins(self, subject: Subject, edits: list[Tensor]) -> Tensor:
+        batches = self.batches.map(lambda some: self._margins([subject.seen(edit) for edit in some]), edits)
+        return torch.cat(list(batches))
 
     def _finish(self, benign: Search, malignant: Search) -> Counterfactual:
         subject = benign.subject
@@ -96,14 +110,12 @@ class ConstrainedEdits:
             search.shortfall = search.margin - margin
             self._run([search])
 
-    @torch.no_grad()
     def _shares(self, subject: Subject, start: Tensor, end: Tensor, direction: int) -> dict[str, float]:
         """How much of the way from `start` to `end` is lost when each part in turn stays as at the start."""
         edits = [end]
         for part in SLICES.values():
             edits.append(end.clone())
             edits[-1][part] = start[part]
-        batches = self.batches.map(lambda some: self._margins([subject.seen(edit) for edit in some]), edits)
-        margins = direction * torch.cat(list(batches))
+        margins = direction * self._plain_margins(subject, edits)
         losses = (margins[0] - margins[1:]).clamp_min(0)
         return dict(zip(SLICES, (losses / losses.sum()).tolist(), strict=True)) if losses.sum() > 0 else {}

@@ -52,6 +52,28 @@ def grids(edit: Tensor) -> list[Tensor]:
     ]
 
 
+def _even(name: str, channel: int, amount: float) -> Tensor:
+    edit = torch.zeros(SIZE)
+    dict(zip(SLICES, grids(edit), strict=True))[name][channel] = amount
+    return edit
+
+
+# Single, even changes, about as large as those between one camera or lamp and another.
+LEAPS = torch.stack(
+    [
+        _even(name, channel, amount)
+        for name, channel, amounts in [
+            ("Brightness", 0, (-1.5, 1.5)),
+            ("Colour balance", 0, (-1.25, 1.5)),
+            ("Colour balance", 1, (-1.25, 2.4)),
+            ("Background", 0, (-1.5, 1.5)),
+            ("Texture", 0, (-1.15, 1.15)),
+        ]
+        for amount in amounts
+    ]
+)
+
+
 def spread(grid: Tensor, down: Tensor, across: Tensor) -> Tensor:
     """A smooth field through `grid` at these places, which run from -1 to 1. It never overshoots."""
     cells = grid.shape[-1]

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from inference.engine.classifier import Classifier
 from inference.engine.counterfactuals.edits.canvas import Anatomy, Canvas, to_pixels
-from inference.engine.counterfactuals.edits.parts import EASE, REACH, SIZE
+from inference.engine.counterfactuals.edits.parts import EASE, LEAPS, REACH, SIZE
 from inference.engine.framing import clean
 
 SHIFT, ZOOM = 0.04, 0.06  # of half the image
@@ -18,6 +18,7 @@ MOMENTUM = 0.6
 AIMS = {3: 2.0, 10: 0.9, 24: 0.3}
 STUBBORN = 10  # From this step on, the limits widen and the views vary less.
 MOST_STEPS = 36
+DECISIVE = 3.0  # in log-odds
 
 
 class Subject:
@@ -69,6 +70,7 @@ class Search:
         self.rng = np.random.default_rng(1 + direction)  # so a pair does not depend on its neighbours
         self.edit = torch.zeros(SIZE, device=subject.device, requires_grad=True)
         self.velocity = torch.zeros_like(self.edit)
+        self.start = torch.zeros_like(self.edit)
         self.steps = 0
         self.margin = 0.0  # a running mean over the random views
         self.unrest = 0.0  # how far one view strays from it
@@ -90,6 +92,17 @@ class Search:
     def is_spent(self) -> bool:
         return self.steps >= MOST_STEPS
 
+    @torch.no_grad()
+    def leap(self, unedited: Tensor, after_leaps: Tensor) -> None:
+        """Start from the strongest of LEAPS, if it settles the call alone.
+
+        A gradient sees only the slope underfoot, so it misses a shortcut that sets in some way off.
+        """
+        margins = self.direction * after_leaps
+        if margins.max() > max(0, self.direction * float(unedited) + DECISIVE):
+            self.start = LEAPS[int(margins.argmax())].to(margins.device)
+            self.edit.copy_(self.start)
+
     def next_view(self) -> Tensor:
         return self.subject.seen(self.edit, self.rng, flips=self.steps < STUBBORN)
 
@@ -103,6 +116,7 @@ class Search:
         self.steps += 1
         gradient = gradient.nan_to_num(0, 0, 0)
         limits = 1 + (REACH.to(gradient.device) - 1) * min(max(self.steps / STUBBORN - 1, 0), 1)
+        limits = limits.maximum(self.start.abs())
         gradient = gradient * ~((self.edit.abs() >= limits) & (gradient * self.edit > 0))
         uphill = EASE.to(gradient.device) @ gradient
         self.velocity.lerp_(uphill / (uphill @ gradient).clamp_min(1e-24).sqrt(), 1 - MOMENTUM)

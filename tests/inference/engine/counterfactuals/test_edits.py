@@ -108,6 +108,19 @@ def test_pairs_differ_in_what_the_model_relies_on_and_name_it(images, feature, p
     assert list(scores) == sorted(scores)
 
 
+def test_a_shortcut_that_the_local_gradient_points_away_from_is_found(images):
+    start = yellowness(torch.tensor(images[0]).permute(2, 0, 1)[None] / 255).item()
+
+    def yellow_only_when_strong(batch):
+        change = yellowness(batch) - start
+        return 3 * (change - 0.12).relu() - 0.1 * change
+
+    target = relying_on(yellow_only_when_strong, images[0], offset=0.1)
+    [pair] = ConstrainedEdits(target).generate(images[:1])
+    assert check_pair(target, pair.benign, pair.malignant, None).robust
+    assert max(pair.shares, key=pair.shares.get) == "Colour balance"
+
+
 def test_what_the_model_ignores_is_left_alone(images):
     [pair] = ConstrainedEdits(relying_on(yellowness, images[0])).generate(images[:1])
     benign, malignant = (
@@ -128,7 +141,7 @@ def test_a_search_stops_when_it_has_arrived_and_gives_up_when_it_cannot(images):
     assert steps <= 8
     assert checks.robust
     steps, checks = steps_and_checks(3)
-    assert steps == MOST_STEPS
+    assert steps == 1 + MOST_STEPS
     assert checks.problem == "The threshold of 0.5 was not crossed: both images score below it."
 
 
