@@ -1,9 +1,10 @@
 """Judge constrained edits on real images that were not used to tune them.
 
-    python benchmarks/counterfactuals.py ../shared/data --work /tmp/edits resnet:ham:100 vit:pad:50 shortcuts
+    python benchmarks/counterfactuals.py ../shared/data --work /tmp/pairs resnet:ham:100 vit:pad:50 shortcuts
 
 A run is MODEL:IMAGES:COUNT, with resnet or vit, and ham or pad; it writes a contact sheet to the work
-folder. "shortcuts" plants three, and looks for each in the pairs. Models are trained on first use.
+folder. "shortcuts" plants three, and looks for each in the pairs; "cast", "background", "blur" and
+"clean" each run one of its models. Models are trained on first use.
 """
 
 import argparse
@@ -60,10 +61,10 @@ def judge(data: Path, work: Path, model: str, source: str, count: int) -> None:
     )
 
 
-def look_for_shortcuts(data: Path, work: Path, count: int) -> None:
+def look_for_shortcuts(data: Path, work: Path, models: list[str], count: int) -> None:
     """In images that have none planted. Half are HAM10000's and half PAD-UFES-20's."""
     paths = images(data, "ham")[: count // 2] + images(data, "pad")[: count // 2]
-    for model in (*SHORTCUTS, "clean"):
+    for model in models:
         pairs = list(pairs_of(Target.of(trained_model(data, work, model), "mel"), paths))
         for name in SHORTCUTS if model == "clean" else [model]:
             measure, plant = SHORTCUTS[name].measure, SHORTCUTS[name].plant
@@ -85,8 +86,9 @@ def main() -> None:
     parser.add_argument("--shortcut-images", type=int, default=40)
     options = parser.parse_intermixed_args()
     for run in options.runs:
-        if run == "shortcuts":
-            look_for_shortcuts(options.data, options.work, options.shortcut_images)
+        if ":" not in run:
+            models = [*SHORTCUTS, "clean"] if run == "shortcuts" else [run]
+            look_for_shortcuts(options.data, options.work, models, options.shortcut_images)
         else:
             model, source, count = run.split(":")
             judge(options.data, options.work, model, source, int(count))

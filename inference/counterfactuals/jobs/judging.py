@@ -20,7 +20,6 @@ from studyapp.cases.pixels import load_image
 
 COLOUR_IMAGES = 500
 KID_PAIRS = 500
-Real = Benign = Malignant = Path
 
 
 def real_images(dataset: Dataset | None, modality: str, count: int) -> list[Image]:
@@ -66,11 +65,11 @@ def findings_load(path: Path) -> Findings:
 
 
 def kid_of(
-    files: Sequence[tuple[Real, Benign, Malignant]],
+    files: Sequence[tuple[Path, Path, Path]],
     dataset: Dataset | None,
     between_pairs: Callable[[], None],
 ) -> tuple[float | None, list[str]]:
-    """The mean for the two members, or a note on why there is none."""
+    """For (real, benign, malignant) files: the mean for the two members, or a note on why there is none."""
     if dataset is None or dataset.is_generated:
         return None, ["KID was not measured: there are no real images to compare with."]
     if len(files) < FEWEST_PAIRS:
