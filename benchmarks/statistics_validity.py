@@ -25,7 +25,7 @@ from analysis.stats.simulate import SEVEN_ARMS, Population, Spread, simulate_stu
 BASELINES = (0.6, 0.67, 0.8)
 TIME_RATIO = 0.85
 # Standard deviations of reader x arm: in logits, and in log seconds.
-INTERACTIONS = {"absent": (0.0, 0.0), "present": (0.3, 0.1), "large": (0.7, 0.2), "one arm": (1.0, 0.3)}
+INTERACTIONS = {"absent": (0.0, 0.0), "present": (0.3, 0.1), "one arm": (1.0, 0.3)}
 
 
 @dataclass(frozen=True)

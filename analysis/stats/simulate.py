@@ -94,7 +94,7 @@ def simulate_study(
         "reader": np.array([f"r{at + 1}" for at in range(reader.max() + 1)], dtype=object)[reader],
         "case": np.array([f"c{at + 1}" for at in range(cases)], dtype=object)[case],
         "arm": np.array(arms, dtype=object)[arm],
-        "period": period,
+        "period": np.array([str(at) for at in range(period.max() + 1)], dtype=object)[period],
     }
     spread, luck = population.spread, noise(CARRY_OVER.get(design, 0))
     by_reader, by_case = effects(spread)

@@ -11,7 +11,7 @@ from analysis.stats.mixed.blocks import Factor, Layout
 
 INTERCEPTS = ("reader", "case")
 INTERACTIONS = (*INTERCEPTS, "reader:arm", "case:arm")
-# Stored entries of the precision matrix. A fit of this size needs about 1.5 GiB.
+# Stored entries of the precision matrix. A fit holds several copies of it, each of 240 MB at this size.
 LARGEST_MATRIX = 30_000_000
 
 

@@ -49,7 +49,7 @@ def test_these_readers_only_is_a_t_test_over_cases():
 
 def test_time_allows_for_reader_by_case_and_a_crossover_for_period():
     reads = two_arms("crossover", readers=5)
-    practised = reads.assign(seconds=reads["seconds"] * np.where(reads["period"] == 2, 0.5, 1))
+    practised = reads.assign(seconds=reads["seconds"] * np.where(reads["period"] == "2", 0.5, 1))
     assert compare(practised)[1].ratio.value == approx(compare(reads)[1].ratio.value)
     used = analyse_study(reads).models["seconds"]
     assert used.period and "reader:case" in used.random_terms
@@ -103,7 +103,7 @@ def test_one_reader_gives_that_readers_result_and_no_general_one(design):
 def test_unfinished_readers_count_for_the_pairs_that_they_finished():
     reads = two_arms("crossover")
     number = reads["case"].str[1:].astype(int)
-    second_period = reads["period"] == 2
+    second_period = reads["period"] == "2"
     unread = second_period & (
         ((reads["reader"] == "r1") & (number > 20)) | ((reads["reader"] == "r2") & (number > 2))
     )
@@ -114,7 +114,7 @@ def test_unfinished_readers_count_for_the_pairs_that_they_finished():
 
 def test_a_crossover_in_its_first_period_is_compared_between_readers():
     reads = two_arms("crossover")
-    found = compare(reads[reads["period"] == 1], make_plan(reads))[0]
+    found = compare(reads[reads["period"] == "1"], make_plan(reads))[0]
     assert (found.method, found.df) == ("mixed", 2)
 
 
