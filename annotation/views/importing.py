@@ -5,10 +5,11 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from annotation.forms import PairsImportForm
 from studyapp.accounts.views import current_user
 from studyapp.cases.models import Dataset
-from studyapp.cases.uploads import MAX_UPLOAD_BYTES, upload_import_start
+from studyapp.cases.uploads import MAX_UPLOAD_BYTES, upload_import_start, within_upload_limit
 from studyapp.common.pages import admin_page
 
 
+@within_upload_limit
 @staff_member_required
 def import_page(request: HttpRequest) -> HttpResponse:
     """The page's script asks about the name before a long upload, and then posts the form."""

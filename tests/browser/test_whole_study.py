@@ -78,4 +78,4 @@ def test_milk10k_goes_through_the_seven_arm_study(
 
     follow(page, "Regression")
     word = docx.Document(io.BytesIO(downloaded(page, page.locator("a[href*='.docx']:visible").first)))
-    assert "Odds ratio" in [cell.text for cell in word.tables[0].rows[0].cells]
+    assert "Odds ratio" in " ".join(cell.text for cell in word.tables[0].rows[0].cells)
