@@ -70,10 +70,11 @@ def bring_page(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with _refusals_on(form):
             given = {
-                n: form.cleaned_data[n]
-                for n in ["name", "files", "modality", "dataset", "trained_on_dataset"]
+                name: form.cleaned_data[name]
+                for name in ["name", "modality", "dataset", "trained_on_dataset"]
             }
-            return redirect(services.model_add_start(card=form.card_settings(), user=user, **given))
+            files, card = form.cleaned_data["weights"], form.card_settings()
+            return redirect(services.model_add_start(files=files, card=card, user=user, **given))
     return _page(request, "bring", "Bring a model", form=form)
 
 

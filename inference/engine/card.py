@@ -5,7 +5,7 @@ No torch here, so that the web process can check a card.
 
 from dataclasses import MISSING, asdict, dataclass, field, fields
 from math import isfinite
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from inference.engine.errors import EngineError
 
@@ -13,6 +13,7 @@ IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 MAX_SIDE = 2048
 MAX_NETWORKS = 20
+Step = Literal["published", "default"]
 
 CHOICES: dict[str, tuple[Any, ...]] = {
     "library": ("timm", "torchvision", "onnx", "dermstudy"),
@@ -51,8 +52,8 @@ class Card:
     positive_class: str | None = None
 
     # Steps that a model either has or lacks.
-    hair_removal: str | None = None
-    segmentation: str | None = None
+    hair_removal: Step | None = None
+    segmentation: Step | None = None
     equalise: bool = False  # each channel's histogram
     mean_image: bool = False  # a whole image, from a file, is subtracted after normalising
     transform_input: bool = False  # torchvision's Inception v3 and GoogLeNet

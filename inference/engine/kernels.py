@@ -31,7 +31,7 @@ class _FrozenLinear(torch.autograd.Function):
         return _onednn_linear(inputs, weight, bias)
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
         return _onednn_linear(gradient, context.saved_tensors[0].T, None), None, None
 
 

@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import onnxruntime
 import torch
@@ -126,6 +127,6 @@ def _fold_quantised_weights(graph: onnx.GraphProto) -> None:
         if foldable and all(name in constants for name in node.input):
             inputs = {name: numpy_helper.to_array(constants[name]) for name in node.input}
             [value] = ReferenceEvaluator(node).run(None, inputs)
-            graph.initializer.append(numpy_helper.from_array(value, node.output[0]))
+            graph.initializer.append(numpy_helper.from_array(np.asarray(value), node.output[0]))
             constants[node.output[0]] = graph.initializer[-1]
             graph.node.remove(node)

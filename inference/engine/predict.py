@@ -60,7 +60,7 @@ class _Scorer:
                     (margins < CLOSE_CALL) | (np.arange(len(pixels)) == margins.argmin())
                 )
                 whole = framed_pixels(
-                    self.card, [sources[start + at] for at in doubtful], self.loader, reduce=False
+                    self.card, [sources[start + int(at)] for at in doubtful], self.loader, reduce=False
                 )
                 exact = self._score(list(whole), fast=False)
                 if not abs(exact - probabilities[doubtful]).max() <= ALLOWED_ERROR:

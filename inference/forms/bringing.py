@@ -47,7 +47,7 @@ class _NamesField(forms.CharField):
 
 class BringingForm(forms.Form):
     name = forms.CharField(label="Name of the model", max_length=150, help_text="Readers never see it.")
-    files = _SeveralFilesField(
+    weights = _SeveralFilesField(
         label="Its files",
         help_text="Safetensors or state dicts, one for each network; or an .onnx file and its companions.",
     )
@@ -103,7 +103,8 @@ class BringingForm(forms.Form):
     )
 
     def __init__(self, *args: Any, datasets: QuerySet[Dataset], **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         names = {"clinical": "Clinical photo", "dermoscopic": "Dermoscopy"}
         for dataset in datasets:
             names |= dataset.modality_names

@@ -66,7 +66,8 @@ class TrainingForm(forms.Form):
     MAIN = ("name", "recipe", "classes", "hold_out")
 
     def __init__(self, *args: Any, dataset: Dataset, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         counts = dict(dataset.cases.filter(excluded_reason="").values_list("truth").annotate(Count("pk")))
         classes = dataset.class_names.items()
         chosen: Any = self.fields
@@ -95,7 +96,8 @@ class PredictionForm(forms.Form):
     exact = forms.BooleanField(label="Exact arithmetic on every pixel (slower)", required=False)
 
     def __init__(self, *args: Any, datasets: QuerySet[Dataset], modalities: list[str], **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         names = {code: code.capitalize() for code in modalities}
         for dataset in datasets:
             names |= dataset.modality_names

@@ -9,7 +9,7 @@ from django.urls import reverse
 from inference.engine.voting import soft_vote
 from inference.jobs.chunks import chunks_of, finish_chunks
 from inference.jobs.storing import still_there
-from inference.models import FrozenOutput, Model, Part
+from inference.models import UNSTATED_MODALITY, FrozenOutput, Model, Part
 from inference.options import OTHER
 from inference.selectors import cases_learned_from, classes_in, frozen_by, parts_for, patients_learned_from
 from studyapp.cases.aids import prediction_set_freeze
@@ -34,8 +34,9 @@ def freeze_predictions(
 ) -> Outcome:
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
     parts = parts_for(model, dataset, modality)
-    names = {(code,): f"{model} ({dataset.modality_names[code][:100]})" for code in parts}
-    wanted: dict[tuple[str, ...], str] = {**names}
+    wanted: dict[tuple[str, ...], str] = {
+        (code,): _aid_name(part, dataset, code) for code, part in parts.items()
+    }
     if len(parts) > 1:
         wanted[tuple(parts)] = f"{model} (soft vote)"
     patients = patients_learned_from(model, dataset, different_patients=different_patients)
@@ -44,15 +45,15 @@ def freeze_predictions(
         kept = frozen_by(model, dataset, list(seen))
         if kept is None:
             new[seen] = checked_name(name, taken=dataset.predictionsets.all(), kind="an aid")
-        elif set(kept.trained_on_patients) != set(patients):
+        elif kept.name != " ".join(name.split()) or set(kept.trained_on_patients) != set(patients):
             raise Refusal(
-                f'"{kept}" is frozen already, with the other answer to whether these are different patients. '
+                f'"{kept}" is frozen already, with another answer about its modality or its patients. '
                 "To correct that, delete this model's aids on the data set's page and freeze them again."
             )
 
     chunks = chunks_of(context.job)
     finish_chunks(context, chunks, shared=shared)
-    results: dict[tuple[str, ...], ByCase] = {seen: {} for seen in names}
+    results: dict[tuple[str, ...], ByCase] = {(code,): {} for code in parts}
     for chunk in chunks:
         results[chunk.modality,].update(zip(chunk.cases, np.load(chunk.path), strict=True))
     for code in parts:
@@ -90,6 +91,11 @@ def freeze_predictions(
     return Outcome(
         "\n".join(lines), reverse("analysis:predictions", args=[dataset.pk]), "See how well it does"
     )
+
+
+def _aid_name(part: Part, dataset: Dataset, modality: str) -> str:
+    seen = part.modality if modality == UNSTATED_MODALITY else modality
+    return f"{part.model} ({dataset.modality_names.get(seen, seen)[:100]})"
 
 
 def _vote(model: Model, parts: list[Part], results: list[ByCase]) -> ByCase:

@@ -88,7 +88,7 @@ def upload(network, tmp_path, coordinator_client, django_capture_on_commit_callb
     def post(**changes):
         file = SimpleUploadedFile("theirs.pth", (tmp_path / "theirs.pth").read_bytes())
         with django_capture_on_commit_callbacks(execute=True):
-            return coordinator_client.post(reverse("inference:bring"), FIELDS | changes | {"files": file})
+            return coordinator_client.post(reverse("inference:bring"), FIELDS | changes | {"weights": file})
 
     return post
 

@@ -72,7 +72,7 @@ def test_equal_patient_ids_elsewhere_count_as_trained_on_unless_denied(trained, 
     assert freeze(dataset="Follow-up")[0].trained_on_patients == trained.trained_on_patients
     aid = freeze("--different-patients", dataset="Elsewhere")[0]
     assert aid.trained_on_patients == [] and aid.trained_on_images == trained.trained_on_images
-    with pytest.raises(Refusal, match="frozen already, with the other answer"):
+    with pytest.raises(Refusal, match="frozen already, with another answer"):
         freeze(dataset="Elsewhere")
     with pytest.raises(Refusal, match="patients are the same"):
         freeze("--different-patients")
@@ -104,5 +104,7 @@ def test_other_spellings_are_matched_but_an_unstated_modality_is_asked_for(train
     with pytest.raises(Refusal, match="clinical or dermoscopic"):
         freeze(dataset="Plain")
     [aid] = freeze("--modality", "dermoscopic", dataset="Plain")
+    with pytest.raises(Refusal, match="frozen already"):
+        freeze("--modality", "clinical", dataset="Plain")
     assert set(aid.classes) == {*plain.class_names, "BCC"}
     assert all(aid.classes[np.argmax(row.probabilities)] == row.case.truth for row in aid.predictions.all())

@@ -10,7 +10,7 @@ def augment(pixels: np.ndarray, kind: str, rng: np.random.Generator) -> np.ndarr
         return pixels
     pixels = np.ascontiguousarray(pixels[:: rng.choice((1, -1)), :: rng.choice((1, -1))])
     if kind == "published":
-        turned = _turn_and_zoom(pixels, degrees=90 * rng.integers(4), zoom=1)
+        turned = _turn_and_zoom(pixels, degrees=90 * int(rng.integers(4)), zoom=1)
         return _tone(turned, gains=np.full(3, rng.uniform(0.8, 1.2)), contrast=1)
     if rng.random() < 0.6:
         pixels = _turn_and_zoom(pixels, degrees=rng.uniform(0, 360), zoom=rng.uniform(0.9, 1.3))
