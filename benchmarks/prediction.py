@@ -113,7 +113,7 @@ def timed(work: Callable[[], Any]) -> tuple[Any, np.ndarray]:
     return result, np.array([time.perf_counter(), sum(os.times()[:4])]) - before
 
 
-def speed(data: Path, work: Path, count: int) -> None:
+def speed(data: Path, work: Path, count: int, exact: bool) -> None:
     start_django(work / "home")
     import inference.jobs.prediction  # noqa: F401
     from inference.services import prediction_start
@@ -127,7 +127,9 @@ def speed(data: Path, work: Path, count: int) -> None:
         dataset, importing = timed(partial(dataset_import, path=work / size, name=size))
         for name, model in models.items():
             expected, plain = timed(partial(plain_loop, NETWORKS[name], work / f"{name}.safetensors", paths))
-            _, predicting = timed(partial(prediction_start, model=model, dataset=dataset, here=True))
+            _, predicting = timed(
+                partial(prediction_start, model=model, dataset=dataset, exact=exact, here=True)
+            )
             frozen = dataset.predictionsets.latest("pk").predictions.values_list("case__key", "probabilities")
             found = np.array([row for _, row in sorted(frozen, key=lambda item: item[0][-5:])])
             print(
@@ -163,10 +165,11 @@ def main() -> None:
     parser.add_argument("measure", choices=["speed", "memory"])
     parser.add_argument("data", type=Path)
     parser.add_argument("--images", type=int, default=48)
+    parser.add_argument("--exact", action=argparse.BooleanOptionalAction, default=True)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         if options.measure == "speed":
-            speed(options.data, Path(work), options.images)
+            speed(options.data, Path(work), options.images, options.exact)
         else:
             memory(options.data, Path(work))
 

@@ -24,6 +24,7 @@ def learning_curves(training: dict[str, Any], file_format: str) -> bytes:
                 axes.axvline(curve["kept"] + 1, color="grey", linestyle=":", label="Kept")
                 axes.set(xlabel=across, ylabel=label)
                 axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            row[1].set_ylim(0, 1.03)
             row[0].set_title(curve["title"], loc="left")
         figure.axes[0].legend()
 

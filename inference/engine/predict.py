@@ -20,7 +20,7 @@ from inference.engine.loading import framed_pixels
 from inference.engine.saliency.packing import PackedConvolutions
 
 CLOSE_CALL = 0.04  # two probabilities that are each 0.02 out could swap places within this
-ALLOWED_ERROR = 0.015  # in the sample, so that the rest stay within 0.02
+ALLOWED_ERROR = 0.015  # in the sample; an image outside it can be further out
 CHECK_EVERY = 64
 
 

@@ -104,3 +104,6 @@ class PredictionForm(forms.Form):
         chosen: Any = self.fields
         chosen["dataset"].queryset = datasets
         chosen["modality"].choices = [("", "All that the model takes"), *names.items()]
+
+    def clean_exact(self) -> bool | None:
+        return self.cleaned_data["exact"] or None  # Unticked leaves it to the model.

@@ -12,7 +12,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
-from django.db.models import F
 from filelock import FileLock, Timeout
 
 from inference.availability import engine_errors
@@ -30,7 +29,6 @@ from studyapp.jobs.runner import JobContext
 from studyapp.jobs.services import job_start
 
 CHUNK_IMAGES = 512
-LARGE_PIXELS = 2_000_000
 SHARE = "predict_share"
 
 
@@ -54,9 +52,8 @@ def chunks_of(job: Job) -> list[Chunk]:
         if frozen_by(model, dataset, [modality]):
             continue
         images = Image.objects.filter(case__dataset=dataset, modality=modality, rank=0).order_by("pk")
-        # A brought model should match its makers' own figures, unless large photographs make that slow.
-        has_large = images.alias(pixels=F("width") * F("height")).filter(pixels__gt=LARGE_PIXELS).exists()
-        exact = job.params["exact"] or not (model.training or has_large)
+        # A model trained here learned with the shortcuts. A brought one must match its makers' figures.
+        exact = not model.training if job.params["exact"] is None else job.params["exact"]
         listed = list(images.values_list("pk", "case"))
         for start in range(0, len(listed), CHUNK_IMAGES):
             pks, cases = zip(*listed[start : start + CHUNK_IMAGES], strict=True)

@@ -1,5 +1,5 @@
 import csv
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,11 @@ class Command(BaseCommand):
             "--out", type=Path, metavar="FILE.csv", help="with several modalities, their vote"
         )
         parser.add_argument("--modality", default="", help="use only this one")
-        parser.add_argument("--exact", action="store_true", help="decode every pixel, and compute in float32")
+        parser.add_argument(
+            "--exact",
+            action=BooleanOptionalAction,
+            help="decode every pixel, and compute in float32 (the default for brought models)",
+        )
         parser.add_argument(
             "--different-patients",
             action="store_true",
