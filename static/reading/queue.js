@@ -95,6 +95,7 @@ export class Queue {
   }
 
   #accept(state) {
+    this.trouble = "";
     this.state = state;
     this.answered = Math.max(this.answered, state.answered);
     this.#advance();

@@ -160,7 +160,7 @@ def test_the_flow_counts_slips_leavers_and_unfinished_readers(coordinator_client
     assert flow()["Answers"].tolist() == [40, 43, 10, 33, 1, 1, 3]
     choices = {"without_slips": 32, "finished_only": 30, "with_leavers": 43}
     assert {name: flow(**{name: "on"})["Answers", "Analysed"] for name in choices} == choices
-    assert (reads_of(coordinator_client, running, without_slips="on")["excluded"] == "").sum() == 32
+    assert (reads_of(coordinator_client, running, without_slips="on")["excluded"].isna()).sum() == 32
     text = page(coordinator_client, running, section="methods", finished_only="on")
     assert "Sensitivity analysis: finished readers only." in text
     assert "Reason: Dr [R001] moved away ([R001])." in text

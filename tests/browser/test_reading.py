@@ -102,6 +102,8 @@ def test_an_answer_stays_in_the_outbox_until_a_real_receipt(page, study, fault):
     page.route("**/api/answers/", interfere, times=1)
     answer(page)
     at_case(page, 2)
+    wait_for(lambda: not page.evaluate("Object.keys(localStorage).some(key => key.includes('outbox'))"))
+    assert Answer.objects.count() == 1
     answer(page)
     at_case(page, 3)
     assert len(stored(2)) == 2
