@@ -125,10 +125,17 @@ class ApiReader:
 
     def next_answer(self) -> dict[str, Any]:
         position = self.state["reads"][0]["position"]
-        return {"id": uuid.uuid4().hex, "position": position, "milliseconds": 5000, "diagnosis": "NV", "confidence": 3}
+        return {
+            "id": uuid.uuid4().hex,
+            "position": position,
+            "milliseconds": 5000,
+            "diagnosis": "NV",
+            "confidence": 3,
+        }
 
     def send(self, answer: dict[str, Any]) -> None:
-        self.state = json.loads(self.request(f"{self.home}api/answers/", answer)[1])
+        path = f"{self.home}api/answers/?holding={answer['position'] + 1}"
+        self.state = json.loads(self.request(path, answer)[1])
 
     def fetch_ahead(self) -> None:
         for image in self.state["reads"][-1]["images"]:
@@ -137,4 +144,6 @@ class ApiReader:
 
 def spread(milliseconds: Sequence[float]) -> str:
     p95 = statistics.quantiles(milliseconds, n=20, method="inclusive")[-1]
-    return f"median {statistics.median(milliseconds):.0f} ms, p95 {p95:.0f} ms, most {max(milliseconds):.0f} ms"
+    return (
+        f"median {statistics.median(milliseconds):.0f} ms, p95 {p95:.0f} ms, most {max(milliseconds):.0f} ms"
+    )

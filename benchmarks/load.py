@@ -19,7 +19,9 @@ READERS = 250
 PACE_SECONDS = 5
 
 
-def read(reader: harness.ApiReader, first: float, end: float, waits: list[float], errors: Counter[str]) -> None:
+def read(
+    reader: harness.ApiReader, first: float, end: float, waits: list[float], errors: Counter[str]
+) -> None:
     for due in itertools.takewhile(lambda due: due < end, itertools.count(first, PACE_SECONDS)):
         time.sleep(max(0, due - time.perf_counter()))
         try:
@@ -59,7 +61,9 @@ def main() -> None:
         start, chance = time.perf_counter() + 3, Random(0)
         end = start + options.seconds
         threads = [
-            threading.Thread(target=read, args=(reader, start + chance.uniform(0, PACE_SECONDS), end, waits, errors))
+            threading.Thread(
+                target=read, args=(reader, start + chance.uniform(0, PACE_SECONDS), end, waits, errors)
+            )
             for reader in readers
         ]
         for thread in threads:
@@ -68,7 +72,9 @@ def main() -> None:
             import_and_back_up(site, end)
         for thread in threads:
             thread.join()
-        print(f"{len(waits):,} answers acknowledged, {Answer.objects.count():,} stored: {harness.spread(waits)}")
+        print(
+            f"{len(waits):,} answers acknowledged, {Answer.objects.count():,} stored: {harness.spread(waits)}"
+        )
         print(f"Errors: {dict(errors) or 'none'}")
 
 

@@ -17,4 +17,6 @@ LABEL_STUDIO = {
 def compare(measure: str, ours: float, detail: str = "") -> None:
     theirs, unit = LABEL_STUDIO[measure]
     name = f"{measure}, {detail}" if detail else measure
-    print(f"{name:<40}{ours:7.1f} {unit:<4}Label Studio, recorded: {theirs} ({theirs / ours:.1f}x)", flush=True)
+    print(
+        f"{name:<40}{ours:7.1f} {unit:<4}Label Studio, recorded: {theirs} ({theirs / ours:.1f}x)", flush=True
+    )

@@ -32,7 +32,9 @@ class Readers:
         self.acknowledged: list[str] = []
         self.failures = 0
         self.stopping = threading.Event()
-        self.threads = [threading.Thread(target=self._read, args=[harness.ApiReader(site, link)]) for link in links]
+        self.threads = [
+            threading.Thread(target=self._read, args=[harness.ApiReader(site, link)]) for link in links
+        ]
         for thread in self.threads:
             thread.daemon = True
             thread.start()
@@ -66,7 +68,9 @@ class Readers:
         rows = list(Answer.objects.values_list("client_id", "read"))
         lost = set(self.acknowledged) - {client_id.hex for client_id, _ in rows}
         doubled = len(rows) - len({read for _, read in rows})
-        print(f"{len(self.acknowledged):,} answers acknowledged, {len(rows):,} stored, {self.failures:,} requests")
+        print(
+            f"{len(self.acknowledged):,} answers acknowledged, {len(rows):,} stored, {self.failures:,} requests"
+        )
         print(f"failed and were repeated. Lost: {len(lost)}. Doubled: {doubled}.")
 
 
@@ -132,7 +136,9 @@ def main() -> None:
     redis = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     broker = subprocess.Popen(redis, stdout=subprocess.DEVNULL)
     try:
-        with harness.installation(options.small_disk, CELERY_BROKER_URL=f"redis://127.0.0.1:{port}/0") as site:
+        with harness.installation(
+            options.small_disk, CELERY_BROKER_URL=f"redis://127.0.0.1:{port}/0"
+        ) as site:
             dataset = harness.new_dataset(site.home / "cases", 3000, (64, 48))
             links = harness.launch_and_invite(harness.new_draft(dataset, seats=READERS, cases=3000))
             harness.write_cases(site.home / "many", 2000, (200, 150))

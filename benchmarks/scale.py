@@ -38,7 +38,9 @@ def time_pages(site: Installation, link: str, pages: list[str]) -> None:
                 started = time.perf_counter()
                 response = client.get(page, max_redirects=0, timeout=120_000)
                 waits.append((time.perf_counter() - started) * 1000)
-            print(f"{page:<40}{statistics.median(waits):6.0f} ms (first {waits[0]:.0f}), HTTP {response.status}")
+            print(
+                f"{page:<40}{statistics.median(waits):6.0f} ms (first {waits[0]:.0f}), HTTP {response.status}"
+            )
 
 
 def main() -> None:

@@ -56,4 +56,6 @@ def study(draft):
 
 
 def pytest_addoption(parser):
-    parser.addoption("--pretrained", action="store_true", help="train the whole-study test's model as a user would")
+    parser.addoption(
+        "--pretrained", action="store_true", help="train the whole-study test's model as a user would"
+    )

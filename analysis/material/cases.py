@@ -82,7 +82,9 @@ def cases_of(dataset: Dataset, cases: QuerySet[Case], *, shown: Sequence[str] | 
     frame = pd.DataFrame(rows, columns=["key", "truth", "patient", "metadata"]).set_index("key")
     counts: Iterable[tuple[str, str, int]]
     if shown is None:
-        counts = Image.objects.filter(case__in=cases).values_list("modality", "case__key").annotate(Count("pk"))
+        counts = (
+            Image.objects.filter(case__in=cases).values_list("modality", "case__key").annotate(Count("pk"))
+        )
     else:  # Launch made sure that each case had them, even if they have been deleted since.
         counts = [(modality, key, 1) for modality in shown for key in frame.index]
     by_modality: dict[str, dict[str, int]] = {code: {} for code in dataset.modality_names}
@@ -110,9 +112,18 @@ def model_output(
         aid.predictions.filter(case__in=cases).order_by("case__key").values_list("case__key", "probabilities")
     )
     kept = {key: values for key, values in rows if key not in (without or ())}
-    rest = names.get(REST, "Any other diagnosis")
-    columns = [rest if code == REST else names.get(code, code) for code in aid.classes]
-    lumped = {name: rest for name in names.values() if name not in columns} if REST in aid.classes else {}
+    # Where the data set has a diagnosis "other" of its own, that class is "not MEL" or the like.
+    pooled = next(
+        (
+            code
+            for code in aid.classes
+            if code == REST or code.removeprefix("not ") in set(aid.classes) - {code}
+        ),
+        None,
+    )
+    rest = names.get(pooled or "", "Any other diagnosis")
+    columns = [rest if code == pooled else names.get(code, code) for code in aid.classes]
+    lumped = {name: rest for name in names.values() if name not in columns} if pooled else {}
     threshold = None
     if aid.threshold is not None and aid.positive_class in aid.classes:
         threshold = columns[aid.classes.index(aid.positive_class)], aid.threshold

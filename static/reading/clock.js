@@ -1,4 +1,5 @@
 const SAVE_EVERY_MS = 250;
+const SLOWEST_FRAME_MS = 250;
 
 /** Counts the time for which one item was really on the screen, across pauses, hidden tabs and reloads. */
 export class Clock {
@@ -7,6 +8,11 @@ export class Clock {
     Object.assign(this, { store, position: null, banked: 0, since: null, showing: false, turn: 0 });
     document.addEventListener("visibilitychange", () => (document.hidden ? this.#bank() : this.#runOncePainted()));
     addEventListener("pagehide", () => this.#bank());
+    // Chromium says when an image really reached the screen, which a slow first frame can delay.
+    if (PerformanceObserver.supportedEntryTypes.includes("element")) {
+      const painted = (list) => list.getEntries().forEach(({ renderTime }) => this.#paintedAt(renderTime));
+      new PerformanceObserver(painted).observe({ type: "element" });
+    }
     setInterval(() => this.since !== null && this.#save(), SAVE_EVERY_MS); // A crash gives no pagehide.
   }
 
@@ -38,6 +44,10 @@ export class Clock {
     });
   }
 
+  #paintedAt(time) {
+    if (this.since !== null && time > this.since && time < this.since + SLOWEST_FRAME_MS) this.since = time;
+  }
+
   #bank() {
     if (this.since === null) return;
     this.banked = this.elapsed;
@@ -54,10 +64,7 @@ export class Clock {
   }
 }
 
+/** The first frame draws the change, and it is on the screen by about the start of the second. */
 export function afterPaint(callback) {
-  requestAnimationFrame(() => {
-    const { port1, port2 } = new MessageChannel();
-    port1.onmessage = callback;
-    port2.postMessage(null);
-  });
+  requestAnimationFrame(() => requestAnimationFrame(callback));
 }

@@ -5,7 +5,7 @@ export class Outbox {
   /**
    * @param {import("./store.js").Store} store
    * @param {string} api
-   * @param {{confirmed: (state: object) => void, rejected: (reason: string) => void}} listener
+   * @param {{holding: () => number, confirmed: (state: object) => void, rejected: (reason: string) => void}} listener
    */
   constructor(store, api, listener) {
     Object.assign(this, { store, api, listener });
@@ -27,7 +27,7 @@ export class Outbox {
     for (let name; (name = this.store.names("outbox:")[0]); ) {
       const { action, body } = this.store.get(name);
       try {
-        const state = await call(`${this.api}${action}/`, body);
+        const state = await call(`${this.api}${action}/?holding=${this.listener.holding()}`, body);
         this.store.remove(name);
         this.listener.confirmed(state);
       } catch (error) {

@@ -18,6 +18,7 @@ export class Pane {
     // The point of the image, in fractions, that lies at the middle of the pane.
     this.view = { zoom: 1, x: 0.5, y: 0.5 };
     image.alt = picture.name;
+    image.setAttribute("elementtiming", "pane"); // For the clock.
     this.plane = element("div", "plane", image);
     if (overlay) this.plane.append(Object.assign(overlay, { className: "overlay", alt: "Heat map" }));
     this.element = element("figure", "pane", this.plane, element("figcaption", "", picture.name));

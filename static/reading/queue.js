@@ -21,6 +21,7 @@ export class Queue {
   constructor(api, store, view) {
     Object.assign(this, { api, view, state: null, current: null, active: false, trouble: "", ready: new Map() });
     this.outbox = new Outbox(store, api, {
+      holding: () => Math.max(0, ...this.ready.keys()),
       confirmed: (state) => {
         if (state.stored === false) view.tell("That one was already answered in another window. The first answer stands.");
         this.#accept(state);
@@ -128,6 +129,7 @@ export class Queue {
 
   #prepare(read) {
     if (this.ready.has(read.position)) return;
+    if (!read.images && !read.time_limit) return this.refresh(); // We said that we held it, and its loading failed.
     const entry = {};
     const load = async () => {
       try {

@@ -18,6 +18,7 @@ from studyapp.jobs.registry import QUEUES
 from studyapp.jobs.services import jobs_resend_stale
 
 logger = logging.getLogger(__name__)
+MAX_WEB_PROCESSES = 4
 SHUTDOWN_GRACE_SECONDS = 15
 EVERY_INTERFACE = {"0.0.0.0", "::"}
 
@@ -36,6 +37,7 @@ def serve(*, host: str, port: int, on_ready: Callable[[], None]) -> None:
     web = [
         *("granian", "--interface", "wsgi", "--host", host, "--port", str(port), "--log-level", "warning"),
         *("--blocking-threads", "4", "--backpressure", "1024", "--respawn-failed-workers"),
+        *("--workers", str(min(os.cpu_count() or 1, MAX_WEB_PROCESSES))),
         *("--workers-kill-timeout", "5", "studyapp.config.wsgi:application"),
     ]
     workers = [] if settings.CELERY_BROKER_URL else [("studyapp", "worker", "--queue", q) for q in QUEUES]

@@ -7,7 +7,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from studyapp.reading.models import Enrolment
-from studyapp.studies.models import Read, Study
+from studyapp.reading.screens import kept_once_launched
+from studyapp.studies.models import Arm, Read, Study
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,11 @@ class Standing:
         default_factory=list
     )  # The current read, and the one that may be fetched ahead.
     opens_at: datetime | None = None
+
+
+@kept_once_launched
+def arms_of(study: Study) -> dict[int, Arm]:
+    return study.arms.in_bulk()
 
 
 def remaining_reads(enrolment: Enrolment) -> QuerySet[Read]:
@@ -33,7 +39,9 @@ def washout_end(enrolment: Enrolment, period: int) -> datetime | None:
 
 
 def standing_of(enrolment: Enrolment) -> Standing:
-    reads = list(remaining_reads(enrolment).select_related("arm", "study_case__case")[:2])
+    reads = list(remaining_reads(enrolment).select_related("study_case")[:2])
+    for read in reads:
+        read.arm = arms_of(enrolment.study)[read.arm_id]
     if not reads:
         return Standing("finished")
     if enrolment.study.state != Study.State.OPEN:

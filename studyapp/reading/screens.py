@@ -1,13 +1,30 @@
 """All that a browser is told about a read. Whatever is not built here cannot reach a reader (rule 2)."""
 
-from typing import Any
+from collections.abc import Callable
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, TypeVar
 
-from studyapp.cases.models import Case, Image, Overlay, Prediction
+from studyapp.cases.models import Image, Overlay, Prediction
 from studyapp.studies.models import Arm, ArmAid, Question, Read, Study
 
 OTHER = "Other diagnoses"
 
 
+Result = TypeVar("Result")
+
+
+def kept_once_launched(lookup: Callable[[Study], Result]) -> Callable[[Study], Result]:
+    """Launch freezes what these look up, so a process asks the database once for each study."""
+
+    @lru_cache(maxsize=64)
+    def kept(study: Study, launched_at: datetime) -> Result:
+        return lookup(study)
+
+    return lambda study: kept(study, study.launched_at) if study.launched_at else lookup(study)
+
+
+@kept_once_launched
 def questions_for(study: Study) -> list[dict[str, Any]]:
     def choices(question: Question) -> list[tuple[Any, str]]:
         if question.kind == Question.Kind.DIAGNOSIS:
@@ -45,7 +62,7 @@ def screen_header(study: Study, read: Read) -> dict[str, Any]:
 
 
 def screen_of(study: Study, read: Read, base_url: str) -> dict[str, Any]:
-    arm, case, dataset = read.arm, read.study_case.case, study.dataset
+    arm, case, dataset = read.arm, read.study_case.case_id, study.dataset
     shown = Image.objects.filter(case=case, rank=0).values_list("modality", "pk", "full", "screen")
     images = {modality: (pk, full != screen) for modality, pk, full, screen in shown}
     mapped = set()
@@ -70,7 +87,7 @@ def screen_of(study: Study, read: Read, base_url: str) -> dict[str, Any]:
     screen = screen_header(study, read) | {
         "images": [view(slot, modality) for slot, modality in enumerate(arm.modalities)],
         "metadata": [
-            {"name": names.get(code, code), "value": _as_text(case.metadata.get(code))}
+            {"name": names.get(code, code), "value": _as_text(read.study_case.case.metadata.get(code))}
             for code in arm.metadata_fields
         ],
         "aids": _aids(study, arm, case),
@@ -99,10 +116,14 @@ def _as_text(value: Any) -> str:
     return "Not recorded" if value in (None, "") else str(value)
 
 
-def _aids(study: Study, arm: Arm, case: Case) -> list[dict[str, Any]]:
-    aids = list(
-        ArmAid.objects.filter(arm=arm).values_list("prediction_set", "caption", "prediction_set__classes")
-    )
+@kept_once_launched
+def _study_aids(study: Study) -> list[tuple[int, int, str, list[str]]]:
+    aids = ArmAid.objects.filter(arm__study=study)
+    return list(aids.values_list("arm", "prediction_set", "caption", "prediction_set__classes"))
+
+
+def _aids(study: Study, arm: Arm, case: int) -> list[dict[str, Any]]:
+    aids = [aid[1:] for aid in _study_aids(study) if aid[0] == arm.pk]
     if not aids:
         return []
     frozen = Prediction.objects.filter(case=case, prediction_set__in=[pk for pk, *_ in aids])

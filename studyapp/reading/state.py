@@ -8,14 +8,17 @@ from studyapp.reading.screens import screen_header, screen_of
 from studyapp.studies.models import Question, Read
 
 
-def state_of(enrolment: Enrolment) -> dict[str, Any]:
+def state_of(enrolment: Enrolment, *, holding: str = "") -> dict[str, Any]:
+    """`holding` is the position of a read that the browser has already, which is not built again."""
     standing = standing_of(enrolment)
     return {
         "status": standing.status,
         "answered": enrolment.position,
         "opens_at": standing.opens_at,
         "reads": [
-            screen_header(enrolment.study, read) if read.arm.time_limit else _screen(enrolment, read)
+            screen_header(enrolment.study, read)
+            if read.arm.time_limit or str(read.position) == holding
+            else _screen(enrolment, read)
             for read in standing.reads
         ],
     }

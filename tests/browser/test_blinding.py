@@ -49,6 +49,7 @@ def test_a_reader_receives_only_what_each_arm_shows(page, dataset, seat):
     reads = {read.position: read for read in enrolment.seat.reads.all()}
     states = [json.loads(body) for url, _, body in received if "/api/" in url and body]
     screens = [screen for state in states for screen in state["reads"]]
+    screens = [screen for screen in screens if set(screen) != SCREEN_KEYS]  # Those that it held already.
     assert {screen["position"] for screen in screens} == set(reads)
     for screen in screens:
         arm = reads[screen["position"]].arm

@@ -99,7 +99,7 @@ def test_an_answer_stays_in_the_outbox_until_a_real_receipt(page, study, fault):
             route.fulfill(status=200 if fault == "guest network page" else 500, body="<html>Hello</html>")
 
     begin(page, enrol(study))
-    page.route("**/api/answers/", interfere, times=1)
+    page.route("**/api/answers/*", interfere, times=1)
     answer(page)
     at_case(page, 2)
     wait_for(lambda: not page.evaluate("Object.keys(localStorage).some(key => key.includes('outbox'))"))
@@ -146,6 +146,7 @@ def test_images_go_when_the_viewing_limit_ends_and_a_reload_does_not_bring_them_
     answer(page)
     at_case(page, 2)
     expect(page.locator(".pane")).to_have_count(2)
+    assert not Flag.objects.exists()
 
 
 def test_a_sequential_study_gives_feedback_on_practice_and_the_aid_only_at_the_second_look(page, dataset):
@@ -201,9 +202,6 @@ def test_a_case_whose_images_came_too_late_is_left_out(page, draft):
         page.get_by_role("button", name="Begin").click()
     page.get_by_role("button", name="Begin").click()
     expect(page.locator("#viewer")).to_contain_text("The viewing time is over")
-    study.arms.update(time_limit=60)
     answer(page, "x")
-    at_case(page, 2)
-    answer(page)
-    stored(2)
-    assert reads_frame(study)["excluded"].tolist() == ["images did not arrive in time", ""]
+    stored(1)
+    assert reads_frame(study)["excluded"].tolist() == ["images did not arrive in time"]

@@ -1,6 +1,6 @@
 from typing import Any, cast
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,6 +12,9 @@ from studyapp.reading.screens import questions_for
 from studyapp.reading.services.answers import answer_store, read_start, slip_flag
 from studyapp.reading.state import started_screen, state_of
 
+HOLDING = OpenApiParameter(
+    "holding", int, description="A read that you have already: it comes back without its parts."
+)
 REFUSALS = {400: serializers.Problem, 403: serializers.Problem}
 
 
@@ -40,12 +43,17 @@ class State(ReaderView):
 
 class Answers(ReaderView):
     @extend_schema(
-        operation_id="answer", request=serializers.Answer, responses={200: serializers.State, **REFUSALS}
+        operation_id="answer",
+        parameters=[HOLDING],
+        request=serializers.Answer,
+        responses={200: serializers.State, **REFUSALS},
     )
     def post(self, request: Request, key: str) -> Response:
         """Answer the current read. A 200 means that the read's answer is on disk."""
         stored = answer_store(self.enrolment, **self.validated(serializers.Answer))
-        return Response({**state_of(self.enrolment), "stored": stored})
+        return Response(
+            {**state_of(self.enrolment, holding=request.GET.get("holding", "")), "stored": stored}
+        )
 
 
 class Starts(ReaderView):

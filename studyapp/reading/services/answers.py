@@ -3,12 +3,12 @@
 from typing import Any
 from uuid import UUID
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from studyapp.common.errors import Refusal
 from studyapp.reading.models import Answer, Enrolment, Flag
-from studyapp.reading.queue import remaining_reads, seconds_left, standing_of, washout_end
+from studyapp.reading.queue import arms_of, remaining_reads, seconds_left, standing_of, washout_end
 from studyapp.reading.screens import questions_for
 from studyapp.studies.models import Question, Read, Study
 
@@ -31,7 +31,7 @@ def answer_store(
     `values` are by question kind: diagnosis, confidence, likelihood, management and comment.
     """
     # The lock makes simultaneous copies of one answer take turns.
-    locked = Enrolment.objects.select_for_update(of=["self"], no_key=True).filter(pk=enrolment.pk)
+    locked = Enrolment.objects.select_for_update(of=["self"], no_key=True).filter(pk=enrolment.pk).order_by()
     facts = locked.values_list(
         "position", "period", "last_answer_at", "quick_answers", "status", "study__state"
     )
@@ -42,9 +42,7 @@ def answer_store(
         return enrolment.answers.filter(client_id=client_id, read__position=position).exists()
 
     read = _answerable_read(enrolment, position)
-    if enrolment.answers.filter(client_id=client_id).exists():
-        raise Refusal("This id already names another answer.")
-    answer = Answer.objects.create(
+    answer = Answer(
         client_id=client_id,
         enrolment=enrolment,
         read=read,
@@ -54,6 +52,10 @@ def answer_store(
         is_late=state == Study.State.CLOSED,
         **_checked_values(enrolment.study, values, cannot_assess),
     )
+    try:
+        answer.save(force_insert=True)
+    except IntegrityError as error:
+        raise Refusal("This id already names another answer.") from error
     if unseen and read.arm.time_limit:
         answer.flags.create(kind=Flag.Kind.UNSEEN)
     enrolment.position, enrolment.period, enrolment.last_answer_at = position, read.period, answer.received_at
@@ -83,13 +85,15 @@ def slip_flag(enrolment: Enrolment, *, position: int) -> None:
 
 def _answerable_read(enrolment: Enrolment, position: int) -> Read:
     # Its case may have been withdrawn while it was on the screen, so it need not be among the remaining.
-    read = Read.objects.select_related("arm").filter(seat=enrolment.seat_id, position=position).first()
+    found = Read.objects.filter(seat=enrolment.seat_id, position=position)
+    read = next(iter(found), None)
     skips = (
         position > enrolment.position + 1
         and remaining_reads(enrolment).filter(position__lt=position).exists()
     )
     if read is None or skips or enrolment.pending_step or washout_end(enrolment, read.period):
         raise Refusal("This is not your current case.")
+    read.arm = arms_of(enrolment.study)[read.arm_id]
     if read.arm.time_limit and not enrolment.showings.filter(read=read).exists():
         raise Refusal("This case has not been shown yet.")
     return read

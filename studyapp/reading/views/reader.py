@@ -24,6 +24,7 @@ STEP_FORMS = {"consent": ConsentForm, "background": BackgroundForm, "display": D
 @reader_view
 def home(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
     step, study = enrolment.pending_step, enrolment.study
+    study.refresh_from_db(fields=["instructions"])  # An amendment may have corrected them.
     if step is None or study.state == Study.State.CLOSED:
         context = page_context(study, enrolment.get_absolute_url())
         return render(request, "reading/read.html", {**context, "key": enrolment.participant.key})
