@@ -41,7 +41,7 @@ class Readers:
 
     def _read(self, reader: harness.ApiReader) -> None:
         answer = reader.next_answer()
-        while not self.stopping.wait(0.2):
+        while not self.stopping.wait(0.5):
             try:
                 reader.send(answer)
             except ConnectionError:
@@ -77,7 +77,7 @@ class Readers:
 def kill_server(site: Installation, server: Any, readers: Readers, kills: int) -> Any:
     chance = Random(0)
     for _ in range(kills):
-        readers.wait_for_more(chance.randint(10, 60))
+        readers.wait_for_more(chance.randint(5, 30))
         site.kill(server)
         server = site.serve()
     print(f"Killed the server {kills} times")

@@ -67,7 +67,7 @@ def main() -> None:
         print(f"With {Answer.objects.count():,} answers stored, the median of three requests:")
         site.serve()
         time.sleep(5)  # Its workers start after it.
-        link = link_issue(person=User.objects.create_superuser("admin", password="benchmark"))
+        link = link_issue(person=User.objects.create_superuser("timer", password="benchmark"))
         time_pages(site, link, admin_pages(study, harness.new_draft(dataset, seats=200, cases=1000)))
         if options.backup:
             copy = Installation(site.home / "restored", DATABASE_URL=new_database())

@@ -24,7 +24,7 @@ def balance_counts(study: Study, queues: Iterable[Queue]) -> list[dict[str, Any]
         per_seat.setdefault(seat.group_id, []).append(Counter((arm, strata[case]) for arm, case in main))
     classes = set(strata.values())
     rows = []
-    for arm in study.arms.select_related("group"):
+    for arm in study.arms.filter(group__in=per_seat).select_related("group"):
         seats = [[counts[arm.pk, code] for code in classes] for counts in per_seat[arm.group_id]]
         rows.append(
             {

@@ -46,17 +46,20 @@ def stored_queues(seats: Iterable[Seat]) -> Iterator[Queue]:
 
 
 def schedule_store(study: Study, seats: Iterable[Seat]) -> None:
-    # Plain SQL: building a model object for each read takes several times as long as storing it.
+    for seat, steps in planned_queues(study, seats):
+        _insert([(seat.pk, position, *step) for position, step in enumerate(steps, start=1)])
+        seat.read_count = len(steps)
+        seat.save(update_fields=["read_count"])
+
+
+def _insert(rows: list[tuple]) -> None:
+    """Each database's bulk path: building a model object for a read takes longer than storing it."""
     columns = ("seat_id", "position", *STEP_FIELDS)
-    names = ", ".join(map(connection.ops.quote_name, columns))
-    row = f"({', '.join(['%s'] * len(columns))})"
-    rows_at_once = 100
+    target = f"{Read._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
     with connection.cursor() as cursor:
-        for seat, steps in planned_queues(study, seats):
-            rows = [(seat.pk, position, *step) for position, step in enumerate(steps, start=1)]
-            for start in range(0, len(rows), rows_at_once):
-                batch = rows[start : start + rows_at_once]
-                sql = f"INSERT INTO {Read._meta.db_table} ({names}) VALUES {', '.join([row] * len(batch))}"
-                cursor.execute(sql, [value for values in batch for value in values])
-            seat.read_count = len(steps)
-            seat.save(update_fields=["read_count"])
+        if connection.vendor == "sqlite":
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
+            return
+        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)

@@ -120,7 +120,9 @@ def schedule(request: HttpRequest, study: Study) -> HttpResponse:
         per_page = max(2, min(PICTURE_SEATS, 10_000 // study.cases.count()))
         page = Paginator(seats, per_page).get_page(request.GET.get("page"))
         if study.is_draft:
-            counts = balance_counts(study, planned_queues(study, seats))
+            # Planning every seat of a large draft would take seconds. Launch counts them all.
+            context["is_partial"] = page.paginator.num_pages > 2
+            counts = balance_counts(study, planned_queues(study, page if context["is_partial"] else seats))
         else:
             counts = study.freezes.values_list("balance", flat=True).last() or []
         picture = balance_picture(
