@@ -2,9 +2,8 @@
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 
-from studyapp.accounts.models import token_hash
+from studyapp.accounts.models import link_is_valid, token_hash
 
 LINK_COOKIE = "dermstudy_link"
 
@@ -15,8 +14,7 @@ def held_by_link(rows: QuerySet, request: HttpRequest, key: str) -> QuerySet:
     token = bearer[7:] if bearer.startswith("Bearer ") else request.COOKIES.get(LINK_COOKIE, "")
     # A join costs half of what a subquery does, and this runs for every answer and image.
     return rows.filter(
+        link_is_valid("participant__invitations__"),
         participant__key=key,
         participant__invitations__token_hash=token_hash(token),
-        participant__invitations__revoked_at=None,
-        participant__invitations__expires_at__gt=timezone.now(),
     )

@@ -43,9 +43,14 @@ def token_hash(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
+def link_is_valid(path: str = "") -> Q:
+    """`path` leads to the invitation from another model, as in "participant__invitations__"."""
+    return Q(**{f"{path}revoked_at": None, f"{path}expires_at__gt": timezone.now()})
+
+
 class InvitationQuerySet(models.QuerySet["Invitation"]):
     def valid(self) -> Self:
-        return self.filter(revoked_at=None, expires_at__gt=timezone.now())
+        return self.filter(link_is_valid())
 
     def opened_by(self, token: str) -> Self:
         return self.valid().filter(token_hash=token_hash(token))
