@@ -1,4 +1,4 @@
-"""The folder that holds an installation's state."""
+"""Where an installation's code and state are."""
 
 import os
 import secrets
@@ -7,10 +7,11 @@ from pathlib import Path
 from filelock import FileLock
 
 OUR_PACKAGES = ("studyapp", "annotation", "inference", "analysis")
+PACKAGES_FOLDER = Path(__file__).resolve().parents[2]
 
 
-def home_path(default: str = "~/.dermstudy") -> Path:
-    return Path(os.environ.get("DERMSTUDY_HOME") or default).expanduser().resolve()
+def home_path() -> Path:
+    return Path(os.environ.get("DERMSTUDY_HOME") or "~/.dermstudy").expanduser().resolve()
 
 
 def home_secret(home: Path) -> str:
@@ -18,7 +19,7 @@ def home_secret(home: Path) -> str:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = home / "secret_key"
     with FileLock(home / "secret_key.lock"):
-        if not path.exists():
+        if not path.exists() or not path.stat().st_size:  # Empty if the disk was full the first time.
             path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text().strip()

@@ -14,6 +14,7 @@ from django.conf import settings
 from django.db import DatabaseError, close_old_connections
 
 from studyapp.common.errors import Refusal
+from studyapp.config.home import PACKAGES_FOLDER
 from studyapp.jobs.registry import QUEUES
 from studyapp.jobs.services import jobs_resend_stale
 
@@ -33,7 +34,7 @@ def site_url(host: str, port: int) -> str:
 def serve(*, host: str, port: int, on_ready: Callable[[], None]) -> None:
     """Block until interrupted. `on_ready` is called once the port accepts connections."""
     require_free_port(host, port)
-    environment = os.environ | {"DERMSTUDY_URL": site_url(host, port)}
+    environment = os.environ | {"DERMSTUDY_URL": site_url(host, port), "DERMSTUDY_HOME": str(settings.HOME)}
     web = [
         *("granian", "--interface", "wsgi", "--host", host, "--port", str(port), "--log-level", "warning"),
         *("--blocking-threads", "4", "--backpressure", "1024", "--respawn-failed-workers"),
@@ -43,7 +44,8 @@ def serve(*, host: str, port: int, on_ready: Callable[[], None]) -> None:
     workers = [] if settings.CELERY_BROKER_URL else [("studyapp", "worker", "--queue", q) for q in QUEUES]
 
     def start(module: tuple[str, ...] | list[str]) -> subprocess.Popen:
-        return subprocess.Popen([sys.executable, "-m", *module], env=environment)
+        # Both import from their working folder, where a statistician may keep an analysis.py of their own.
+        return subprocess.Popen([sys.executable, "-m", *module], env=environment, cwd=PACKAGES_FOLDER)
 
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):

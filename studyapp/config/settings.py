@@ -1,11 +1,10 @@
-from pathlib import Path
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from studyapp.config.home import home_path, home_secret
+from studyapp.config.home import PACKAGES_FOLDER, home_path, home_secret
 
 env = environ.Env()
 
@@ -24,6 +23,8 @@ DEBUG = False
 # The address that people type. Personal links are built on it.
 SITE_URL = _url("DERMSTUDY_URL", "https", "http").rstrip("/")
 _site = urlsplit(SITE_URL)
+if SITE_URL and (_site.path or not _site.hostname):
+    raise ImproperlyConfigured("DERMSTUDY_URL must be a host with no path, such as https://study.example.org")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_site.hostname])]
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 if _site.scheme == "https":
@@ -75,8 +76,8 @@ MIDDLEWARE = [
 ROOT_URLCONF = "studyapp.config.urls"
 
 # The wheel keeps templates and static files inside the package; a checkout keeps them beside it.
-_package = Path(__file__).resolve().parent.parent
-_assets = _package if (_package / "templates").is_dir() else _package.parent
+_package = PACKAGES_FOLDER / "studyapp"
+_assets = _package if (_package / "templates").is_dir() else PACKAGES_FOLDER
 
 TEMPLATES = [
     {
@@ -166,7 +167,7 @@ DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", default="") or f"dermstudy@{_site.hos
 EMAIL_TIMEOUT = 30
 
 LANGUAGE_CODE = "en-gb"
-TIME_ZONE = env.str("DERMSTUDY_TIME_ZONE", default="UTC")
+TIME_ZONE = env.str("DERMSTUDY_TIME_ZONE", default="") or "UTC"
 try:
     ZoneInfo(TIME_ZONE)
 except (KeyError, ValueError, OSError) as error:

@@ -45,6 +45,7 @@ class Installation:
         self.url = f"http://127.0.0.1:{self.port}"
         self.environment = os.environ | {
             "DERMSTUDY_HOME": str(home),
+            "PYTHONPATH": str(ROOT),
             "DJANGO_SETTINGS_MODULE": "studyapp.config.settings",
             "DATABASE_URL": environment["DATABASE_URL"] if "DATABASE_URL" in environment else new_database(),
             "CELERY_BROKER_URL": "",
@@ -59,9 +60,9 @@ class Installation:
         for process in self.processes:
             self.kill(process)
 
-    def run(self, *arguments, check=True):
+    def run(self, *arguments, check=True, cwd=ROOT):
         done = subprocess.run(
-            self._command(arguments), env=self.environment, cwd=ROOT, capture_output=True, text=True
+            self._command(arguments), env=self.environment, cwd=cwd, capture_output=True, text=True
         )
         assert not (check and done.returncode), done.stderr
         return done
@@ -69,10 +70,10 @@ class Installation:
     def python(self, code):
         return self.run("shell", "--no-imports", "-c", code).stdout.strip()
 
-    def start(self, *arguments, **options):
+    def start(self, *arguments, cwd=ROOT, **options):
         command = self._command(arguments)
         self.processes.append(
-            subprocess.Popen(command, env=self.environment, cwd=ROOT, start_new_session=True, **options)
+            subprocess.Popen(command, env=self.environment, cwd=cwd, start_new_session=True, **options)
         )
         return self.processes[-1]
 
@@ -94,4 +95,5 @@ class Installation:
             process.wait()
 
     def _command(self, arguments):
-        return [sys.executable, "-m", "studyapp", *map(str, arguments)]
+        # With -P, as the installed program, it imports nothing from the working folder.
+        return [sys.executable, "-P", "-m", "studyapp", *map(str, arguments)]

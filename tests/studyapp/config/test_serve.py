@@ -20,7 +20,8 @@ JOB_STATE = "from studyapp.jobs.models import Job; print(Job.objects.get().state
 def test_serve_sets_itself_up_runs_jobs_restarts_its_parts_and_stops_cleanly(tmp_path):
     broker = os.environ.get("CELERY_BROKER_URL", "")
     with Installation(tmp_path / "new" / "home", CELERY_BROKER_URL=broker) as site:
-        server = site.serve(stdout=subprocess.PIPE, text=True)
+        (tmp_path / "analysis.py").write_text("raise SystemExit")  # Named like one of our packages.
+        server = site.serve(stdout=subprocess.PIPE, text=True, cwd=tmp_path)
         assert site.url in server.stdout.readline()
         first_account = urllib.request.urlopen(server.stdout.readline().split()[-1])
         assert b"Choose a password" in first_account.read()
@@ -65,6 +66,7 @@ def test_the_web_process_loads_nothing_heavy(tmp_path):
     [
         ("DATABASE_URL", "nonsense"),
         ("DERMSTUDY_URL", "study.example.org"),
+        ("DERMSTUDY_URL", "https://example.org/study"),
         ("DERMSTUDY_TIME_ZONE", "Mars"),
         ("EMAIL_URL", "mail"),
     ],

@@ -10,7 +10,6 @@ from studyapp.config.backup import backup_write
 
 class Command(BaseCommand):
     help = "Save the whole installation as one zip. Readers can go on reading."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE.zip")

@@ -10,7 +10,6 @@ from studyapp.config.backup import backup_restore
 
 class Command(BaseCommand):
     help = "Fill an empty installation from a backup."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE.zip")

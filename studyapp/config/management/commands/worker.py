@@ -9,7 +9,6 @@ from studyapp.jobs.registry import QUEUES
 
 class Command(BaseCommand):
     help = "Run one worker for background jobs."
-    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=QUEUES, help="default: both")
