@@ -1,7 +1,8 @@
 FROM python:3.11-slim
-# The web server needs no torch. Workers are built with "postgres,heic,inference".
-ARG EXTRAS=postgres,heic
-RUN --mount=target=/source pip install --no-cache-dir -c /source/constraints.txt "/source[${EXTRAS}]" \
+# For Chinese, Japanese and Korean names in figures.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-noto-cjk && rm -rf /var/lib/apt/lists/*
+# One image for every process: the web server offers the model features only if it has their libraries too.
+RUN --mount=target=/source pip install --no-cache-dir -c /source/constraints.txt "/source[inference,heic,postgres]" \
     && useradd --uid 1000 --create-home dermstudy \
     && install -d -o dermstudy /data
 USER dermstudy

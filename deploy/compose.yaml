@@ -6,6 +6,7 @@ x-app: &app
   stop_grace_period: 30s
   environment:
     DERMSTUDY_URL: https://${DERMSTUDY_DOMAIN:?set it in .env}
+    DERMSTUDY_TIME_ZONE: ${DERMSTUDY_TIME_ZONE:-}
     DATABASE_URL: postgres://dermstudy:${POSTGRES_PASSWORD:?set it in .env}@postgres/dermstudy
     CELERY_BROKER_URL: redis://redis/0
     EMAIL_URL: ${EMAIL_URL:-}
@@ -17,7 +18,6 @@ x-app: &app
 
 x-model-worker: &model-worker
   <<: *app
-  build: {context: .., dockerfile: deploy/Dockerfile, args: {EXTRAS: "postgres,heic,inference"}}
   command: [worker, --queue, models]
 
 services:
