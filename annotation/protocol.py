@@ -22,11 +22,14 @@ ITEM_FACTS = {
 
 def protocol_of(audit: Audit) -> dict[str, Any]:
     """Each annotator's order and sides follow from the seed, the items and their pseudonym."""
-    items = audit.items.values_list(*ITEM_FACTS.values())
+    items = audit.items.values_list("size", *ITEM_FACTS.values())
     return {
         "question": f"Which looks more {audit.quality}?",
         "set_size": SET_SIZE,
         **{name: getattr(audit, name) for name in SETTINGS},
         "pair_sets": list(audit.pair_sets.order_by("pk").values(*SET_FACTS)),
-        "items": [dict(zip(ITEM_FACTS, row, strict=True)) for row in items],
+        "items": [
+            dict(zip(ITEM_FACTS, facts, strict=True)) | ({"size": size} if size else {})
+            for size, *facts in items
+        ],
     }

@@ -59,5 +59,5 @@ def page_context(audit: Audit, base_url: str, own_words: QuerySet | Sequence[str
 
 def _picture(turn: Turn, side: str, base_url: str) -> dict[str, Any]:
     pair, url = turn.item.pair, f"{base_url}images/{turn.position}/{side}"
-    is_reduced = pair.file("benign", "screen") != pair.file("benign", "full")
+    is_reduced = not turn.item.size and pair.file("benign", "screen") != pair.file("benign", "full")
     return {"name": side, "screen": f"{url}/screen", "full": f"{url}/full" if is_reduced else None}

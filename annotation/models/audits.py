@@ -107,6 +107,12 @@ class Audit(models.Model):
     def is_generated(self) -> bool:
         return self.pair_sets.filter(dataset__is_generated=True).exists()
 
+    @property
+    def common_sides(self) -> dict[str, int]:
+        """By data set whose pairs are brought to one size: their short side in pixels, at its least."""
+        sizes = self.items.filter(size__isnull=False).values_list("pair__pair_set__dataset_name", "size")
+        return dict(sorted({(name, min(size)) for name, size in sizes}, key=lambda row: (-row[1], row[0])))
+
 
 class AuditMembership(models.Model):
     audit = models.ForeignKey(Audit, models.CASCADE, related_name="memberships")
@@ -157,6 +163,7 @@ class Item(models.Model):
     pair = models.ForeignKey(Pair, models.PROTECT, related_name="items")
     kind = models.CharField(max_length=8, choices=Kind)
     control_member = models.CharField(max_length=10, blank=True)  # The member that a control shows twice.
+    size = models.JSONField(null=True)  # Width and height, where its own would give its set away.
 
     class Meta:
         ordering = ["id"]

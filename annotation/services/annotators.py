@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from annotation.models import Annotator, Audit, Turn
-from annotation.screening import order_for
+from annotation.ordering import order_for
 from studyapp.accounts.models import Participant, User
 from studyapp.accounts.services import audit_record, link_issue, links_revoke, participant_erase
 from studyapp.common.errors import Refusal

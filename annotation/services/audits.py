@@ -6,10 +6,11 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.blinding import can_be_told_apart
 from annotation.models import Audit, Item, Label, PairSet, Screening, Term
 from annotation.models.audits import Role
 from annotation.protocol import protocol_of
-from annotation.screening import can_be_told_apart, items_for, screen
+from annotation.screening import items_for, screen
 from annotation.vocabulary import VOCABULARY, term_key
 from studyapp.accounts.models import Participant, User
 from studyapp.accounts.services import audit_record
@@ -52,7 +53,7 @@ def audit_start(
             f"That makes {len(pairs):,} pairs, and the limit is {MAX_PAIRS:,}. Take fewer from each set."
         )
     Screening.objects.bulk_create(screenings)
-    Item.objects.bulk_create(items_for(audit, pairs))
+    Item.objects.bulk_create(items_for(audit, pair_sets, pairs))
     Term.objects.bulk_create(
         Term(
             audit=audit,
@@ -66,7 +67,7 @@ def audit_start(
         for entry in entries
     )
     audit.fingerprint = fingerprint_of(protocol_of(audit))
-    audit.sets_look_different = can_be_told_apart(pair_sets, pairs)
+    audit.sets_look_different = can_be_told_apart(pair_sets)
     audit.save(update_fields=["fingerprint", "sets_look_different"])
     if user:
         audit.memberships.create(user=user, role=Role.COORDINATOR)

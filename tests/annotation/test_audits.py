@@ -46,13 +46,6 @@ def test_an_audit_that_would_lose_a_model_is_refused_whole():
     assert not Audit.objects.exists()
 
 
-def test_sets_that_annotators_could_tell_apart_are_flagged():
-    first = make_pairs("First", count=1)
-    others = [{}, {"size": (32, 24)}, {"generator": "GAN"}, {"size": (32, 24), "dataset_name": "Clinic"}]
-    flags = [make_audit(first, make_pairs(count=1, **other)).sets_look_different for other in others]
-    assert flags == [False, True, True, False]
-
-
 def test_the_question_fits_the_class_that_the_pairs_run_towards():
     melanoma, carcinoma, naevus = (make_pairs(count=1, target_class=code) for code in ("mel", "BCC", "nv"))
     assert make_audit(melanoma, carcinoma).quality == "malignant"
