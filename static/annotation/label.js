@@ -6,10 +6,12 @@ import { Flicker } from "./flicker.js";
 import { Marks } from "./marks.js";
 
 const REJECTIONS = ["artefact", "cannot_assess"];
+const SAME_WORD_MS = 1000; // Between one letter and the next.
 const { terms, ownWords, directions, setSize, maxMarks } = JSON.parse(byId("setup").textContent);
 const form = byId("answer");
 
 let read;
+let spelt; // The latest run of letters pressed as shortcuts, and the verdict from before it.
 
 const tell = (text) => (byId("note").textContent = text);
 const shell = new Shell({ show, count, press, submit, tell }, { linked: true });
@@ -31,15 +33,19 @@ function count({ number, out_of }) {
 
 function show(shown, { panes }) {
   read = shown;
+  spelt = null;
   const saved = shell.store.get("draft");
   const draft = saved?.position === read.position ? saved : {};
   document.activeElement.blur();
-  for (const input of form.elements.verdict) input.checked = input.value === draft.verdict;
+  setVerdict(draft.verdict);
   form.elements.comment.value = draft.comment ?? "";
   marks.values = draft.marks ?? [];
   finder.reset(read.own_words_only, draft.typed);
-  form.classList.toggle("rejected", isRejected());
   flicker.reset(panes);
+}
+
+function setVerdict(verdict) {
+  for (const input of form.elements.verdict) input.checked = input.value === verdict;
 }
 
 function values() {
@@ -48,7 +54,6 @@ function values() {
 
 function changed() {
   shell.store.set("draft", { position: read.position, typed: finder.typed, ...values() });
-  form.classList.toggle("rejected", isRejected());
   tell("");
 }
 
@@ -82,12 +87,33 @@ function submit() {
 function press(key) {
   const typed = { t: finder.input, c: form.elements.comment }[key];
   const clicked = { f: byId("flicker"), s: byId("swap"), u: byId("slip") }[key] ?? [...form.elements.verdict].find((input) => input.dataset.key === key);
-  typed?.focus();
-  clicked?.click();
-  return Boolean(typed || clicked) || (!isRejected() && marks.press(key));
+  const isLetter = /^\p{L}$/u.test(key);
+  const run = spelt && performance.now() - spelt.at < SAME_WORD_MS ? spelt : { letters: "", verdict: values().verdict };
+  spelt = isLetter && !typed ? { ...run, letters: run.letters + key, at: performance.now() } : null;
+  if (typed) typed.focus();
+  else if (clicked) clicked.click();
+  else if (isLetter) searchFor(spelt);
+  else return !isRejected() && marks.press(key);
+  return true;
+}
+
+/** Someone who types "border" and Enter without T first means an attribute, not B, reject and submit. */
+function searchFor({ letters, verdict }) {
+  spelt = null;
+  setVerdict(verdict);
+  if (!isRejected()) finder.reset(read.own_words_only, letters);
+  finder.input.focus();
+  changed();
 }
 
 form.oninput = changed;
+form.elements.comment.onkeydown = (event) => {
+  if (event.key !== "Enter" || event.isComposing) return;
+  // As in the search box, Enter only leaves: a tablet's "Done" key must not hand in half a label.
+  event.preventDefault();
+  event.stopPropagation();
+  event.target.blur();
+};
 form.onsubmit = (event) => {
   event.preventDefault();
   submit();

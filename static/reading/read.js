@@ -33,6 +33,9 @@ function show(shown, item) {
   byId("context").replaceChildren(...contextOf(read));
   byId("submit").firstChild.textContent = "Submit";
   byId("heat").hidden = !read.images.some((image) => image.overlay);
+  // Each case begins with its aid in view, or turning it off once would make later cases unaided.
+  byId("heat-toggle").ariaPressed = "true";
+  showHeat();
   limitViewing(item.askedAt);
 }
 
@@ -96,5 +99,4 @@ byId("heat-toggle").onclick = ({ currentTarget: button }) => {
 };
 byId("heat-opacity").oninput = showHeat;
 
-showHeat();
 shell.start();

@@ -1,16 +1,14 @@
 """A reader's pages, from consent to withdrawal, under axe's WCAG 2.2 AA rules and by keyboard alone."""
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from studyapp.reading.services.enrolment import reader_link
 from studyapp.studies.presets import QUESTIONS
 from studyapp.studies.services.design import questions_set
+from tests.support.browser import assert_accessible
 from tests.support.reading_page import at_case
 from tests.support.studies import CLASSES, enrol, launched, make_draft
-
-RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 
 
 @pytest.mark.parametrize(
@@ -31,10 +29,7 @@ def test_a_readers_pages_have_no_violations(new_browser, dataset, width, height)
 
     def check_then_press(text, *keys):
         expect(page.get_by_text(text).first).to_be_visible()
-        # The screen check's digits are faint on purpose, and can be skipped.
-        results = Axe().run(page, context={"exclude": [".patches"]}, options=RULES)
-        assert results.violations_count == 0, results.generate_report()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert_accessible(page)
         for key in keys:
             page.keyboard.press(key)
 

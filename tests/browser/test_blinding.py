@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from studyapp.reading.models import Answer
+from tests.support.browser import record_responses
 from tests.support.reading_page import answer, at_case, begin
 from tests.support.studies import answer_next, enrol, launched, make_draft
 
@@ -27,15 +28,7 @@ def test_a_reader_receives_only_what_each_arm_shows(page, dataset, seat):
     answer_next(enrol(launched(study), seat + 1, name="secret colleague"))
     Answer.objects.update(comment="secret comment")
     enrolment = enrol(study, seat)
-    received = []
-
-    def record(route):
-        response = route.fetch()
-        received.append((route.request.url, response.headers, response.body()))
-        route.fulfill(response=response)
-
-    page.route("**/*", record)
-    page.on("response", lambda response: received.append((response.url, response.headers, b"")))
+    received = record_responses(page)
     begin(page, enrolment)
     for number in range(1, 11):
         at_case(page, number)

@@ -2,16 +2,15 @@ import json
 import re
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from annotation.models import Label, Mark
 from annotation.services.annotators import annotator_link, annotator_links_revoke
 from tests.support.audits import enrol, label_next, make_audit, make_pairs
+from tests.support.browser import assert_accessible, record_responses
 from tests.support.installation import wait_for
 from tests.support.labelling_page import at_pair, begin, mark, press
 
-WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 PLACES = "[...document.querySelectorAll('.plane')].map((plane) => plane.style.cssText)"
 
 
@@ -37,7 +36,7 @@ def test_type_ahead_own_words_directions_and_rejection_by_keyboard(page, annotat
     mark(page, "3 <b>dots</b>")
     press(page, "Enter")
     expect(page.locator("#note")).to_have_text("3 <b>dots</b>: choose a direction.")
-    press(page, "3", "c", *"a b", "Enter")
+    press(page, "3", "c", *"a b", "Enter", "Enter")
     at_pair(page, 2)
     mark(page, "pal", "4")
     expect(page.locator(".mark legend")).to_have_text("paler")
@@ -52,6 +51,18 @@ def test_type_ahead_own_words_directions_and_rejection_by_keyboard(page, annotat
         (first.pk, "paler", "a_more"),
         (first.pk, "3 <b>dots</b>", "different"),
     }
+
+
+def test_an_attribute_typed_without_its_key_changes_no_answer_and_submits_nothing(page, annotator):
+    begin(page, annotator)
+    press(page, "a")
+    mark(page, "hair", "2")
+    for typed in ["brown sp", "darker pig"]:  # B and R would choose B and reject the pair.
+        press(page, *typed, "Enter", "4")
+    press(page, "Enter")
+    [label] = stored(1)
+    assert label.verdict == "A"
+    assert set(label.marks.values_list("words", flat=True)) == {"Hair", "Brown spots", "Darker pigmentation"}
 
 
 def test_a_draft_and_its_time_come_back_after_the_tab_is_closed(page, annotator):
@@ -87,6 +98,24 @@ def test_labels_given_offline_or_on_a_lapsed_link_are_kept_and_stored_once(page,
     assert [label.verdict for label in stored(1)] == ["A"]
 
 
+def test_two_tabs_store_one_label_with_its_own_marks_and_skip_no_pair(page, annotator):
+    other = page.context.new_page()
+    for tab, verdict, words in [(page, "a", "hair"), (other, "b", "scale")]:
+        begin(tab, annotator)
+        press(tab, verdict)
+        mark(tab, words, "2")
+    press(page, "Enter")
+    stored(1)
+    press(other, "Enter")
+    expect(other.locator("#note")).to_contain_text("already answered")
+    at_pair(other, 2)
+    expect(other.locator(".mark")).to_have_count(0)
+    press(other, "n", "Enter")
+    first, second = stored(2)
+    assert [(each.turn.position, each.verdict) for each in (first, second)] == [(1, "A"), (2, "neither")]
+    assert list(Mark.objects.values_list("label", "words")) == [(first.pk, "Hair")]
+
+
 def test_zoom_is_linked_and_flicker_shows_each_image_in_the_same_place(page, annotator):
     begin(page, annotator)
     before = page.evaluate(PLACES)
@@ -120,15 +149,7 @@ def test_an_annotator_receives_nothing_that_unblinds(page, dataset):
     # The fixtures put "secret" in case ids and in the names of the audit, the model and its set of pairs.
     audit = make_audit(make_pairs(dataset=dataset, count=4), control_percent=25, repeat_percent=25)
     label_next(enrol(audit, "secret colleague"), say=lambda turn: ("A", {"secret words": "a_more"}))
-    annotator, received = enrol(audit), []
-
-    def record(route):
-        response = route.fetch()
-        received.append((route.request.url, response.headers, response.body()))
-        route.fulfill(response=response)
-
-    page.route("**/*", record)
-    page.on("response", lambda response: received.append((response.url, response.headers, b"")))
+    annotator, received = enrol(audit), record_responses(page)
     begin(page, annotator)
     for number in range(1, 7):
         at_pair(page, number)
@@ -154,21 +175,15 @@ def test_an_annotator_receives_nothing_that_unblinds(page, dataset):
 def test_the_page_passes_axe_and_works_by_touch(new_browser, annotator, size):
     width, height = size
     page = new_browser(viewport={"width": width, "height": height}, has_touch=True).new_page()
-
-    def check():
-        results = Axe().run(page, options=WCAG)
-        assert results.violations_count == 0, results.generate_report()
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-
     page.goto(annotator_link(annotator))
     page.get_by_text("Keys and gestures").tap()
-    check()
+    assert_accessible(page)
     page.get_by_role("button", name="Begin").tap()
     page.get_by_role("radio", name=re.compile("^Neither")).tap()
     for name in ["Hair", "Streaks"]:
         page.get_by_role("option", name=name).tap()
         page.get_by_role("group", name=name).get_by_role("radio", name="More in B").tap()
-    check()
+    assert_accessible(page)
     page.get_by_role("button", name="Submit").tap()
     assert set(stored(1)[0].marks.values_list("words", "direction")) == {
         ("Hair", "b_more"),

@@ -7,9 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import Error, expect, sync_playwright
 
 expect.set_options(timeout=30_000)  # A busy machine is slow, not wrong.
+WCAG_AA = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"], "resultTypes": ["violations"]}
 
 
 def launch_chromium(playwright):
@@ -17,6 +19,28 @@ def launch_chromium(playwright):
     if not path and not Path(playwright.chromium.executable_path).exists():
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=False)
     return playwright.chromium.launch(executable_path=path)
+
+
+def record_responses(page):
+    """A list that gains (url, headers, body) for all that the page receives. Redirects have no body."""
+    received = []
+
+    def record(route):
+        response = route.fetch()
+        received.append((route.request.url, response.headers, response.body()))
+        route.fulfill(response=response)
+
+    page.route("**/*", record)
+    page.on("response", lambda response: received.append((response.url, response.headers, b"")))
+    return received
+
+
+def assert_accessible(page):
+    """Passes axe's WCAG 2.2 AA rules, and needs no scrolling sideways."""
+    # The screen check's digits are faint on purpose, and can be skipped.
+    results = Axe().run(page, context={"exclude": [".patches"]}, options=WCAG_AA)
+    assert results.violations_count == 0, results.generate_report()
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 @pytest.fixture(scope="session")
