@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -5,24 +6,17 @@ from annotation.models import Audit
 from annotation.pairs.importing import pair_set_import
 from annotation.pairs.summary import summary_of
 from annotation.services.annotators import annotator_link
-from studyapp.common.errors import Refusal
+from studyapp.cases.uploads import upload_used_up
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
 from studyapp.reading.mail import email_links
 
 
 def import_pairs(context: JobContext, *, path: str, is_upload: bool = False, **options: Any) -> Outcome:
-    # A cancelled job keeps its upload, so that it can be resumed; a refused one would only fail again.
-    try:
+    with upload_used_up(Path(path), upload_page="annotation:import") if is_upload else nullcontext():
         pair_set = pair_set_import(
             path=Path(path), user=context.user, scratch=context.scratch, progress=context.progress, **options
         )
-    except Refusal:
-        if is_upload:
-            Path(path).unlink(missing_ok=True)
-        raise
-    if is_upload:
-        Path(path).unlink()
     summary = summary_of(pair_set)
     lines = [
         f'Imported "{pair_set}": {summary.attempted:,} pairs, of which {summary.usable:,} can go into an audit.',

@@ -3,7 +3,7 @@ from django.urls import include, path
 from annotation.access import annotator_view, coordinator_view
 from annotation.api import views as api
 from annotation.views import annotators, audits, importing, labelling, pairs, preview, terms
-from studyapp.reading.views.reader import sign_out
+from studyapp.reading.views.shared import sign_out
 from studyapp.studies.views import team
 
 IMAGE = "images/<int:position>/<slug:side>/<slug:size>"

@@ -6,15 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from analysis.stats.writers.delimited import csv_chunks
 from annotation.access import coordinator_view
 from annotation.forms import RemoveForm
 from annotation.models import Annotator, Audit
 from annotation.services import annotators as services
-from studyapp.accounts.services import audit_record
 from studyapp.accounts.views import current_user, full_url
 from studyapp.common.pages import admin_page, refusals_as_messages
 from studyapp.jobs.services import job_start
+from studyapp.reading.views.shared import key_download
 
 
 def show_links(request: HttpRequest, audit: Audit, annotators: list[Annotator]) -> HttpResponse:
@@ -66,9 +65,4 @@ def annotator_page(request: HttpRequest, audit: Audit, annotator_pk: int) -> Htt
 @require_POST
 @coordinator_view
 def key_file(request: HttpRequest, audit: Audit) -> HttpResponse:
-    """The one download that names people (rule 7)."""
-    audit_record(audit, current_user(request), "Downloaded the key from pseudonyms to names.")
-    rows = audit.annotators.values_list("pseudonym", "participant__name", "participant__email")
-    headers = {"Content-Disposition": 'attachment; filename="annotator-key.csv"'}
-    chunks = csv_chunks([("annotator", "name", "email"), *rows])
-    return HttpResponse(chunks, "text/csv; charset=utf-8", headers=headers)
+    return key_download(request, audit, audit.annotators.all(), "annotator")

@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
@@ -18,10 +17,10 @@ from annotation.services.audits import audit_delete, audit_start, audit_state_ch
 from annotation.services.labels import remaining_turns
 from annotation.views.annotators import send_emails, show_links
 from studyapp.accounts.services import audit_trail
-from studyapp.accounts.views import current_user
-from studyapp.common.errors import Refusal
+from studyapp.accounts.views import current_creator, current_user
 from studyapp.common.pages import admin_page, refusals_as_messages, refusals_on_form
 from studyapp.reading.invitees import invitees_from
+from studyapp.reading.views.shared import goes_by_email
 
 QUICK_MILLISECONDS = 1000
 
@@ -35,9 +34,7 @@ def audits(request: HttpRequest) -> HttpResponse:
 
 @staff_member_required
 def new(request: HttpRequest) -> HttpResponse:
-    user = current_user(request)
-    if not user.is_creator:
-        raise PermissionDenied
+    user = current_creator(request)
     form = AuditForm(request.POST or None, user=user, ticked=request.GET.getlist("pairs"))
     if form.is_valid():
         with refusals_on_form(form):
@@ -121,9 +118,7 @@ def trail(request: HttpRequest, audit: Audit) -> HttpResponse:
 
 def _invite(request: HttpRequest, audit: Audit, text: str) -> HttpResponse:
     invitees = invitees_from(text, [])
-    by_email = "email" in request.POST and settings.CAN_SEND_EMAIL
-    if by_email and (unreachable := [person.name for person in invitees if not person.email]):
-        raise Refusal("No one was invited.", [f"{name} has no e-mail address." for name in unreachable])
+    by_email = goes_by_email(request, invitees)
     annotators = annotators_enrol(audit, invitees, user=current_user(request))
     return (send_emails if by_email else show_links)(request, audit, annotators)
 

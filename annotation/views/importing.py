@@ -1,9 +1,8 @@
 from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from annotation.forms import PairsImportForm
-from studyapp.accounts.views import current_user
+from studyapp.accounts.views import current_creator
 from studyapp.cases.models import Dataset
 from studyapp.cases.uploads import MAX_UPLOAD_BYTES, upload_import_start, within_upload_limit
 from studyapp.common.pages import admin_page
@@ -13,9 +12,7 @@ from studyapp.common.pages import admin_page
 @staff_member_required
 def import_page(request: HttpRequest) -> HttpResponse:
     """The page's script asks about the name before a long upload, and then posts the form."""
-    user = current_user(request)
-    if not user.is_creator:
-        raise PermissionDenied
+    user = current_creator(request)
     if request.method == "POST":
         form = PairsImportForm(request.POST, request.FILES)
         if not form.is_valid():

@@ -1,6 +1,5 @@
 """The pages and images behind an annotator's personal link."""
 
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -9,7 +8,7 @@ from annotation.images import blinded_member
 from annotation.models import Annotator, Mark
 from annotation.queue import open_turns, page_context
 from annotation.services.annotators import annotator_erase, annotator_withdraw
-from studyapp.reading.forms import LeaveForm
+from studyapp.reading.views.shared import OWN_REQUEST, leave_page
 
 
 @annotator_view
@@ -29,12 +28,7 @@ def image(request: HttpRequest, annotator: Annotator, position: int, side: str, 
 
 @annotator_view
 def leave(request: HttpRequest, annotator: Annotator) -> HttpResponse:
-    form = LeaveForm(request.POST or None, label_suffix="")
-    if not form.is_valid():
-        return render(request, "reading/leave.html", {"form": form, "back": annotator.get_absolute_url()})
-    keep = form.cleaned_data["answers"] == "keep"
-    with transaction.atomic():
-        annotator_withdraw(annotator, keep_labels=keep, reason="their own request, on their page", user=None)
-        if form.cleaned_data["erase"]:
-            annotator_erase(annotator, user=None)
-    return render(request, "reading/left.html", {"kept": keep, "erased": form.cleaned_data["erase"]})
+    def withdraw(keep: bool) -> None:
+        annotator_withdraw(annotator, keep_labels=keep, reason=OWN_REQUEST, user=None)
+
+    return leave_page(request, annotator, withdraw=withdraw, erase=annotator_erase)

@@ -1,9 +1,8 @@
 """The audit as an annotator sees it: the real page, over an order that is made up and stores nothing."""
 
-import json
 from random import Random
 
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
@@ -12,6 +11,7 @@ from annotation.access import coordinator_view
 from annotation.images import blinded_member
 from annotation.models import Audit, Turn
 from annotation.queue import page_context, screens_of
+from studyapp.reading.views.shared import previewed_position
 
 PREVIEW_PAIRS = 10
 
@@ -35,10 +35,7 @@ def page(request: HttpRequest, audit: Audit) -> HttpResponse:
 @csrf_exempt  # It writes nothing.
 @coordinator_view
 def api(request: HttpRequest, audit: Audit, action: str) -> HttpResponse:
-    try:
-        position = int(json.loads(request.body)["position"]) if request.body else 0
-    except (ValueError, KeyError, TypeError) as error:
-        raise Http404 from error
+    position = previewed_position(request)
     reads = screens_of(
         audit, _turns(audit)[position : position + 2], reverse("annotation:preview", args=[audit.pk])
     )

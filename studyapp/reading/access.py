@@ -9,8 +9,8 @@ from django.views.decorators.cache import never_cache
 
 from studyapp.accounts.access import held_by_link
 from studyapp.accounts.views import link_needed
+from studyapp.reading.frozen import kept_once_launched
 from studyapp.reading.models import Enrolment
-from studyapp.reading.screens import kept_once_launched
 from studyapp.studies.models import Study
 
 View = Callable[..., HttpResponse]

@@ -50,6 +50,10 @@ class Enrolment(models.Model):
         return reverse("reading:home", args=[self.participant.key])
 
     @property
+    def has_left(self) -> bool:
+        return self.status != self.Status.ACTIVE
+
+    @property
     def pending_step(self) -> str | None:
         """What the reader must still do before any case is sent."""
         if self.study.consent_text and not self.consented_at:

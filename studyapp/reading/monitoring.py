@@ -8,7 +8,6 @@ from django.db.models import Exists, OuterRef, Subquery
 from django.utils import timezone
 
 from studyapp.accounts.models import Invitation
-from studyapp.reading.models import Enrolment
 from studyapp.reading.queue import washout_end
 from studyapp.studies.models import Read, Seat, Study
 
@@ -48,9 +47,9 @@ def enrolments_with_progress(study: Study) -> list[Any]:
 def seat_reports(study: Study) -> list[SeatReport]:
     """Every seat with its reader, then those who have left."""
     enrolments = enrolments_with_progress(study)
-    seated = {e.seat_id: e for e in enrolments if e.status == Enrolment.Status.ACTIVE}
+    seated = {e.seat_id: e for e in enrolments if not e.has_left}
     seats = study.seats.select_related("group")
-    leavers = [SeatReport(e.seat, e, e.status) for e in enrolments if e.status != Enrolment.Status.ACTIVE]
+    leavers = [SeatReport(e.seat, e, e.status) for e in enrolments if e.has_left]
     return [_report(seated[seat.pk]) if seat.pk in seated else SeatReport(seat) for seat in seats] + leavers
 
 

@@ -6,17 +6,15 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from studyapp.reading.frozen import kept_once_launched
 from studyapp.reading.models import Enrolment
-from studyapp.reading.screens import kept_once_launched
 from studyapp.studies.models import Arm, Read, Study
 
 
 @dataclass(frozen=True)
 class Standing:
     status: str  # reading, washout, finished, paused, closed or preparing
-    reads: list[Read] = field(
-        default_factory=list
-    )  # The current read, and the one that may be fetched ahead.
+    reads: list[Read] = field(default_factory=list)  # The current one, and any that may be fetched ahead.
     opens_at: datetime | None = None
 
 

@@ -1,27 +1,12 @@
 """All that a browser is told about a read. Whatever is not built here cannot reach a reader (rule 2)."""
 
-from collections.abc import Callable
-from datetime import datetime
-from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from studyapp.cases.models import Image, Overlay, Prediction
+from studyapp.reading.frozen import kept_once_launched
 from studyapp.studies.models import Arm, ArmAid, Question, Read, Study
 
 OTHER = "Other diagnoses"
-
-
-Result = TypeVar("Result")
-
-
-def kept_once_launched(lookup: Callable[[Study], Result]) -> Callable[[Study], Result]:
-    """Launch freezes what these look up, so a process asks the database once for each study."""
-
-    @lru_cache(maxsize=64)
-    def kept(study: Study, launched_at: datetime) -> Result:
-        return lookup(study)
-
-    return lambda study: kept(study, study.launched_at) if study.launched_at else lookup(study)
 
 
 @kept_once_launched

@@ -3,7 +3,7 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from studyapp.reading.access import reader_view
 from studyapp.reading.api import views as api
-from studyapp.reading.views import one_reader, preview, reader, readers
+from studyapp.reading.views import one_reader, preview, reader, readers, shared
 
 IMAGE = "images/<int:position>/<int:slot>/<str:rendition>"
 
@@ -16,7 +16,7 @@ for_readers = [
     path("api/starts/", api.Starts.as_view(), name="starts"),
     path("api/slips/", api.Slips.as_view(), name="slips"),
     path("leave/", reader.leave, name="leave"),
-    path("sign-out/", reader_view(reader.sign_out), name="sign_out"),
+    path("sign-out/", reader_view(shared.sign_out), name="sign_out"),
 ]
 for_coordinators = [
     path("readers/", readers.readers, name="readers"),

@@ -91,7 +91,7 @@ def readers_enrol(study: Study, invitees: Sequence[Invitee], *, user: User | Non
 @transaction.atomic
 def reader_link(enrolment: Enrolment, *, user: User | None = None, keep_earlier: bool = False) -> str:
     """The path of a new personal link."""
-    if enrolment.status != ACTIVE:
+    if enrolment.has_left:
         raise Refusal(f"{enrolment} has left the study.")
     audit_record(enrolment.study, user, f"Made a link for {enrolment}.")
     destination = enrolment.get_absolute_url()
@@ -112,7 +112,7 @@ def reader_replace(enrolment: Enrolment, *, reason: str, user: User | None) -> N
     """Free the seat. The next person starts it afresh; the leaver's answers stay, flagged."""
     text = f"took {enrolment} out of seat {enrolment.seat}, to be replaced"
     with amendment(enrolment.study, user, text, reason, refreeze=False):
-        if enrolment.status != ACTIVE:
+        if enrolment.has_left:
             raise Refusal(f"{enrolment} has already left the study.")
         _leave(enrolment, Enrolment.Status.REPLACED)
 

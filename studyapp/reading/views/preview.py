@@ -1,15 +1,15 @@
 """An arm as a reader sees it: the real page and screens, over a queue that is made up and stores nothing."""
 
-import json
 from typing import Any
 
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 
 from studyapp.reading.images import blinded_image
 from studyapp.reading.screens import image_file, page_context, screen_header, screen_of
+from studyapp.reading.views.shared import previewed_position
 from studyapp.studies.eligibility import unfit_cases
 from studyapp.studies.models import Arm, Read, Study, StudyCase
 from studyapp.studies.views.access import coordinator_view
@@ -48,10 +48,7 @@ def page(request: HttpRequest, study: Study, arm_pk: int) -> HttpResponse:
 def api(request: HttpRequest, study: Study, arm_pk: int, action: str) -> HttpResponse:
     study.classes = study.classes or list(study.dataset.class_names)
     reads = _reads(study, arm_pk)
-    try:
-        position = int(json.loads(request.body)["position"]) if request.body else 0
-    except (ValueError, KeyError, TypeError) as error:
-        raise Http404 from error
+    position = previewed_position(request)
 
     def screen(read: Read) -> dict[str, Any]:
         return screen_of(study, read, _base_url(study, arm_pk))

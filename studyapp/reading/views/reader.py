@@ -1,21 +1,17 @@
 """The pages and images behind a reader's personal link."""
 
-from typing import Any
-
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST
 
-from studyapp.accounts.access import LINK_COOKIE
 from studyapp.reading.access import reader_view
-from studyapp.reading.forms import BackgroundForm, ConsentForm, DisplayForm, LeaveForm
+from studyapp.reading.forms import BackgroundForm, ConsentForm, DisplayForm
 from studyapp.reading.images import blinded_image
 from studyapp.reading.models import Enrolment
 from studyapp.reading.queue import viewable_read
 from studyapp.reading.screens import image_file, page_context
 from studyapp.reading.services.enrolment import reader_decline, reader_erase, reader_withdraw
 from studyapp.reading.services.preparation import background_record, consent_record, display_record
+from studyapp.reading.views.shared import OWN_REQUEST, leave_page
 from studyapp.studies.models import Study
 
 STEP_FORMS = {"consent": ConsentForm, "background": BackgroundForm, "display": DisplayForm}
@@ -54,19 +50,7 @@ def image(
 
 @reader_view
 def leave(request: HttpRequest, enrolment: Enrolment) -> HttpResponse:
-    form = LeaveForm(request.POST or None, label_suffix="")
-    if not form.is_valid():
-        return render(request, "reading/leave.html", {"form": form, "back": enrolment.get_absolute_url()})
-    keep = form.cleaned_data["answers"] == "keep"
-    with transaction.atomic():
-        reader_withdraw(enrolment, keep_answers=keep, reason="their own request, on their page", user=None)
-        if form.cleaned_data["erase"]:
-            reader_erase(enrolment, user=None)
-    return render(request, "reading/left.html", {"kept": keep, "erased": form.cleaned_data["erase"]})
+    def withdraw(keep: bool) -> None:
+        reader_withdraw(enrolment, keep_answers=keep, reason=OWN_REQUEST, user=None)
 
-
-@require_POST
-def sign_out(request: HttpRequest, person: Any) -> HttpResponse:
-    response = render(request, "reading/signed_out.html")
-    response.delete_cookie(LINK_COOKIE, path=person.get_absolute_url())
-    return response
+    return leave_page(request, enrolment, withdraw=withdraw, erase=reader_erase)

@@ -11,16 +11,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from analysis.stats.writers.delimited import csv_chunks
-from studyapp.accounts.services import audit_record
 from studyapp.accounts.views import current_user, full_url
-from studyapp.common.errors import Refusal
 from studyapp.common.pages import admin_page, refusals_on_form
 from studyapp.reading.invitees import invitees_from
 from studyapp.reading.mail import emails_start
 from studyapp.reading.models import Enrolment
 from studyapp.reading.monitoring import seat_reports
 from studyapp.reading.services.enrolment import reader_link, readers_enrol
+from studyapp.reading.views.shared import goes_by_email, key_download
 from studyapp.studies.models import Study
 from studyapp.studies.views.access import coordinator_view
 
@@ -60,9 +58,7 @@ def readers(request: HttpRequest, study: Study) -> HttpResponse:
                 replace(person, level=person.level or form.cleaned_data["level"])
                 for person in invitees_from(form.cleaned_data["people"], study.levels)
             ]
-            by_email = "email" in request.POST and settings.CAN_SEND_EMAIL
-            if by_email and (nameless := [person.name for person in invitees if not person.email]):
-                raise Refusal("No one was invited.", [f"{name} has no e-mail address." for name in nameless])
+            by_email = goes_by_email(request, invitees)
             enrolments = readers_enrol(study, invitees, user=current_user(request))
             return (send_emails if by_email else show_links)(request, study, enrolments)
     reports = seat_reports(study)
@@ -93,10 +89,4 @@ def remind(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 @coordinator_view
 def key_file(request: HttpRequest, study: Study) -> HttpResponse:
-    """The one download that names people (rule 7)."""
-    audit_record(study, current_user(request), "Downloaded the key from pseudonyms to names.")
-    rows = study.enrolments.values_list("pseudonym", "participant__name", "participant__email")
-    headers = {"Content-Disposition": 'attachment; filename="reader-key.csv"'}
-    return HttpResponse(
-        csv_chunks([("reader", "name", "email"), *rows]), "text/csv; charset=utf-8", headers=headers
-    )
+    return key_download(request, study, study.enrolments.all(), "reader")
