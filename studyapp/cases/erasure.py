@@ -6,7 +6,6 @@ from django.dispatch import Signal
 
 from studyapp.cases.models import Case, Image, Overlay
 
-FILE_FIELDS = ("original", "full", "screen", "thumbnail")
 # For the apps above this one that keep pictures made from a case. Sent inside the transaction.
 images_deleted = Signal()
 
@@ -15,7 +14,7 @@ images_deleted = Signal()
 def case_images_delete(case: Case) -> None:
     """The case's row stays, excluded, so that answers and counts still add up. No two cases share a file."""
     images = Image.objects.filter(case=case)
-    files = {name for names in images.values_list(*FILE_FIELDS) for name in names}
+    files = {name for names in images.values_list(*Image.FILE_FIELDS) for name in names}
     files |= set(Overlay.objects.filter(image__case=case).values_list("file", flat=True))
     images_deleted.send(sender=Case, case=case)
     images.delete()

@@ -1,10 +1,10 @@
 """Imports a folder or zip as a data set: all of it, or nothing."""
 
+import json
 import secrets
 import shutil
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -20,10 +20,13 @@ from studyapp.cases.models import Case, Dataset, Image
 from studyapp.cases.names import checked_name
 from studyapp.cases.sources import Source, open_source
 from studyapp.cases.storing import Stored, store_images
+from studyapp.common.bulk import rows_insert
 from studyapp.common.errors import Refusal
+from studyapp.jobs.runner import Progress
 
-Progress = Callable[[float, str], None]
 DUPLICATES_NAMED = 50
+CASE_COLUMNS = ("key", "truth", "patient", "metadata", "withheld", "excluded_reason")
+IMAGE_COLUMNS = ("modality", "rank", "source_name", "sha256", "width", "height", *Image.FILE_FIELDS)
 
 
 def dataset_import(
@@ -107,36 +110,31 @@ def _save(dataset: Dataset, draft: Draft, stored: dict[str, Stored], user: User 
     # Everything is built first: on SQLite, readers' answers wait for as long as the transaction lasts.
     codes = {heading: field.code for heading, field in draft.fields.items()}
     cases, images = [], []
-    for each in draft.cases:
-        case = Case(
-            dataset=dataset,
-            key=each.key,
-            truth=each.truth,
-            patient=each.patient,
-            metadata={code: tidy(code, each.fields[h]) for h, code in codes.items() if h in each.fields},
-            withheld={heading: value for heading, value in each.fields.items() if heading not in codes},
-        )
-        cases.append(case)
+    for case in draft.cases:
+        metadata = {code: tidy(code, case.fields[h]) for h, code in codes.items() if h in case.fields}
+        withheld = {heading: value for heading, value in case.fields.items() if heading not in codes}
+        cases.append((case.key, case.truth, case.patient, json.dumps(metadata), json.dumps(withheld), ""))
         ranks: Counter[str] = Counter()
-        for entry in each.entries:
+        for entry in case.entries:
             name = entry.file or ""
-            image = Image(
-                case=case,
-                modality=entry.modality,
-                rank=ranks[entry.modality],
-                source_name=name[-500:],
-                sha256=stored[name].sha256,
-                width=stored[name].width,
-                height=stored[name].height,
-                **{kind: f"{dataset.folder}/{file}" for kind, file in stored[name].files.items()},
+            image = stored[name]
+            files = [f"{dataset.folder}/{image.files[kind]}" for kind in Image.FILE_FIELDS]
+            facts = (
+                entry.modality,
+                ranks[entry.modality],
+                name[-500:],
+                image.sha256,
+                image.width,
+                image.height,
             )
-            images.append(image)
+            images.append((case.key, (*facts, *files)))
             ranks[entry.modality] += 1
     with transaction.atomic():
         checked_name(dataset.name, taken=Dataset.objects.all(), kind="a data set")
         dataset.save()
-        Case.objects.bulk_create(cases, batch_size=1000)
-        Image.objects.bulk_create(images, batch_size=1000)
+        rows_insert(Case, ("dataset_id", *CASE_COLUMNS), [(dataset.pk, *row) for row in cases])
+        ids = dict(dataset.cases.values_list("key", "pk"))
+        rows_insert(Image, ("case_id", *IMAGE_COLUMNS), [(ids[key], *row) for key, row in images])
         if user:
             dataset.people.add(user)
         audit_record(dataset, user, f"Imported {len(cases):,} cases with {len(images):,} images.")

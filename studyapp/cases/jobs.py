@@ -1,11 +1,12 @@
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from studyapp.cases.importing import dataset_import
 from studyapp.cases.layouts.plan import Choices
 from studyapp.cases.models import Image
-from studyapp.common.errors import Refusal
+from studyapp.cases.uploads import upload_used_up
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
 
@@ -16,10 +17,7 @@ def import_cases(
     source = Path(path)
     for leftover in context.scratch.iterdir():  # of a killed attempt
         shutil.rmtree(leftover)
-    if is_upload and not source.exists():
-        raise Refusal("The uploaded files are no longer kept. Upload them again under Data sets.")
-    # A cancelled job keeps its upload, so that it can be resumed; a refused one would only fail again.
-    try:
+    with upload_used_up(source, upload_page="cases:import") if is_upload else nullcontext():
         dataset = dataset_import(
             path=source,
             choices=Choices(**choices or {}),
@@ -28,12 +26,6 @@ def import_cases(
             progress=context.progress,
             **options,
         )
-    except Refusal:
-        if is_upload:
-            source.unlink()
-        raise
-    if is_upload:
-        source.unlink()
     lines = [
         f'Imported "{dataset}": {dataset.cases.count():,} cases, '
         f"{Image.objects.filter(case__dataset=dataset).count():,} images.",

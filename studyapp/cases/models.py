@@ -79,6 +79,8 @@ class Case(models.Model):
 
 
 class Image(models.Model):
+    FILE_FIELDS = ("original", "full", "screen", "thumbnail")
+
     case = models.ForeignKey(Case, models.CASCADE, related_name="images")
     modality = models.CharField(max_length=100)
     # Readers and aids use rank 0; further images of the lesion serve for training.

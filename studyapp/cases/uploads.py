@@ -4,7 +4,8 @@ import secrets
 import shutil
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,13 @@ from typing import Any
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 
 from studyapp.accounts.models import User
+from studyapp.common.errors import Refusal
 from studyapp.jobs.models import Job
+from studyapp.jobs.registry import DeadEnd
 from studyapp.jobs.services import job_start
 
 MAX_UPLOAD_BYTES = 50_000_000_000
@@ -56,6 +60,19 @@ def kept_import_start(
 ) -> Job:
     params = {"path": str(path), "is_upload": True, "name": name, **options}
     return job_start(kind=kind, title=f"Import {name}", params=params, user=user)
+
+
+@contextmanager
+def upload_used_up(path: Path, *, upload_page: str) -> Iterator[None]:
+    """Around its import. A cancelled job keeps its upload, to be resumed; a refused one would only fail again."""
+    try:
+        if not path.exists():
+            raise Refusal("The uploaded files are no longer kept.")
+        yield
+    except Refusal as refusal:
+        path.unlink(missing_ok=True)
+        raise DeadEnd(str(refusal), url=reverse(upload_page), link_text="Upload the files again") from None
+    path.unlink()
 
 
 def upload_keep(*, upload: UploadedFile, listing: list[tuple[str, int]]) -> Path:

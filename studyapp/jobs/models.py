@@ -55,7 +55,7 @@ class Job(models.Model):
 
     @property
     def can_resume(self) -> bool:
-        return self.state in {self.State.FAILED, self.State.CANCELLED}
+        return self.state in {self.State.FAILED, self.State.CANCELLED} and not self.result_url
 
     @property
     def scratch(self) -> Path:

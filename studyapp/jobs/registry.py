@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from studyapp.common.errors import Refusal
+
 Queue = Literal["models", "quick"]
 QUEUES: tuple[Queue, ...] = ("models", "quick")
 
@@ -21,6 +23,14 @@ class Outcome:
     message: str
     url: str = ""
     link_text: str = "Open the result"
+
+
+class DeadEnd(Refusal):
+    """A refusal that trying again cannot mend. The job's page offers this link instead."""
+
+    def __init__(self, message: str, *, url: str, link_text: str) -> None:
+        super().__init__(message)
+        self.url, self.link_text = url, link_text
 
 
 kinds: dict[str, JobKind] = {}

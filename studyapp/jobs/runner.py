@@ -13,7 +13,7 @@ from django.utils.module_loading import import_string
 
 from studyapp.common.errors import Refusal
 from studyapp.jobs.models import Job
-from studyapp.jobs.registry import kinds
+from studyapp.jobs.registry import DeadEnd, kinds
 
 logger = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 0.5
@@ -78,6 +78,8 @@ def job_execute(
     except KeyboardInterrupt:
         context.finish(Job.State.CANCELLED, "Cancelled.")
         raise
+    except DeadEnd as end:
+        context.finish(Job.State.FAILED, str(end), result_url=end.url, result_link_text=end.link_text)
     except (Refusal, OSError) as error:
         context.finish(Job.State.FAILED, str(error))
     except Exception as error:

@@ -3,8 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from django.db import connection
-
+from studyapp.common.bulk import rows_insert
 from studyapp.studies.models import Read, Seat, Study
 from studyapp.studies.rotation import GroupPlan, Step
 
@@ -47,19 +46,7 @@ def stored_queues(seats: Iterable[Seat]) -> Iterator[Queue]:
 
 def schedule_store(study: Study, seats: Iterable[Seat]) -> None:
     for seat, steps in planned_queues(study, seats):
-        _insert([(seat.pk, position, *step) for position, step in enumerate(steps, start=1)])
+        rows = [(seat.pk, position, *step) for position, step in enumerate(steps, start=1)]
+        rows_insert(Read, ("seat_id", "position", *STEP_FIELDS), rows)
         seat.read_count = len(steps)
         seat.save(update_fields=["read_count"])
-
-
-def _insert(rows: list[tuple]) -> None:
-    """Each database's bulk path: building a model object for a read takes longer than storing it."""
-    columns = ("seat_id", "position", *STEP_FIELDS)
-    target = f"{Read._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", rows)
-            return
-        with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)

@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404, redirect
 from studyapp.accounts.services import audit_trail
 from studyapp.accounts.views import current_user
 from studyapp.cases import services
-from studyapp.cases.aids import prediction_set_import
 from studyapp.cases.forms import ProbabilitiesForm
 from studyapp.cases.gallery import gallery_page
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.tables import MAX_BYTES
+from studyapp.cases.vendor_table import prediction_set_import
 from studyapp.common.errors import Refusal
 from studyapp.common.pages import admin_page, refusals_as_messages
 

@@ -3,8 +3,9 @@ import io
 import pytest
 from django.core.management import call_command
 
-from studyapp.cases.aids import prediction_set_freeze, prediction_set_import
+from studyapp.cases.aids import prediction_set_freeze
 from studyapp.cases.models import Prediction, PredictionSet
+from studyapp.cases.vendor_table import prediction_set_import
 from studyapp.common.errors import Refusal
 
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from studyapp.cases.aids import prediction_set_import
 from studyapp.cases.names import dataset_named
+from studyapp.cases.vendor_table import prediction_set_import
 
 
 class Command(BaseCommand):
