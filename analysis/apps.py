@@ -6,9 +6,9 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
-        from analysis.sources import forget_results
+        from analysis.events import renew_results
         from studyapp.jobs.registry import register
 
         register("analyse", handler="analysis.jobs.analyse", queue="quick")
         register("archive", handler="analysis.jobs.archive", queue="quick")
-        post_save.connect(forget_results, sender="accounts.AuditEvent")
+        post_save.connect(renew_results, sender="accounts.AuditEvent")

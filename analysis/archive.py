@@ -26,7 +26,7 @@ from analysis.stats.report.files import combined_files, section_files
 from analysis.stats.report.material import DECLARED_BY_COLUMN, Material
 from analysis.stats.report.options import Options
 from analysis.stats.report.section import Section
-from analysis.stats.rscript import r_script
+from analysis.stats.rscript import audit_script, r_script
 from analysis.stats.writers.reads import reads_csv
 from studyapp.studies.protocol import protocol_of
 
@@ -41,6 +41,7 @@ def archive_files(source: Source, options: Options, progress: Progress) -> Files
     if isinstance(source, AuditSource):
         material = audit_material(frames := source.frames(options))
         yield from supplement_files(frames, material.declarations)
+        yield _script(audit_script(), material.declarations)
         yield from report_files(material, material.sections, progress)
         return
     if not isinstance(source, StudySource):
@@ -78,9 +79,8 @@ def report_files(
         yield "methods.txt", "\n\n".join(methods.lead).encode() + b"\n"
     if isinstance(material, Material) and "summary" in sections and sections["summary"].results:
         yield ANALYSED, b"".join(reads_csv(_analysed(material)))
-        heading = "".join(f"# {declaration}\n" for declaration in material.declarations)
         primary = next((result for result in sections["summary"].results if isinstance(result, Mrmc)), None)
-        yield "analysis.R", (heading + r_script(material.analysis, ANALYSED, primary)).encode()
+        yield _script(r_script(material.analysis, ANALYSED, primary), material.declarations)
     images = {
         chart.key: "data:image/svg+xml;base64,"
         + base64.b64encode(drawings[f"figures/{chart.key}.svg"]).decode()
@@ -107,6 +107,10 @@ def write_folder(files: Files, folder: Path) -> None:
     for name, data in list(files):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
+
+
+def _script(code: str, declarations: list[str]) -> tuple[str, bytes]:
+    return "analysis.R", ("".join(f"# {declaration}\n" for declaration in declarations) + code).encode()
 
 
 def _analysed(material: Material) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from analysis.sources import Source
 from analysis.stats.figures.chart import Chart
 from analysis.stats.report import build_section
 from analysis.stats.report.options import Options
-from analysis.stats.report.section import Section
+from analysis.stats.report.stored import StoredSection, as_json
 
 if TYPE_CHECKING:
     from analysis.stats.audit.material import AuditMaterial
@@ -60,9 +60,8 @@ class Edition:
 
         return json.loads(self.stored("outline.json", make))
 
-    def section(self, key: str) -> Section:
-        text = self.stored(f"{key}.json", lambda: build_section(self.material, key).to_json().encode())
-        return Section.from_json(text.decode())
+    def section(self, key: str) -> StoredSection:
+        return StoredSection(self.stored(f"{key}.json", lambda: as_json(build_section(self.material, key))))
 
     def figure(self, chart: Chart, ending: str) -> bytes:
         return self.stored(f"figure-{_digest(chart.key)}.{ending}", lambda: chart.render(ending))

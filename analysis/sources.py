@@ -18,7 +18,6 @@ from django.utils.functional import cached_property
 
 from analysis.stats.report.options import Options
 from annotation.models import Audit, Label
-from studyapp.accounts.models import AuditEvent
 from studyapp.accounts.services import audit_trail
 from studyapp.cases.models import Dataset, Prediction
 from studyapp.reading.models import Answer, Flag
@@ -237,18 +236,6 @@ def source_for(user: Any, kind: str, pk: int | str) -> Source:
     if kind == TableSource.kind and str(pk).isalnum() and (_uploads(user) / str(pk) / "facts.json").exists():
         return TableSource(user, str(pk))
     raise Http404
-
-
-def forget_results(instance: AuditEvent, **_: Any) -> None:
-    """A reader who withdraws may have their answers deleted, so no stored result may outlive an event."""
-    model, _colon, pk = instance.subject.partition(":")
-    kinds = {
-        "studies.study": ["study"],
-        "annotation.audit": ["audit"],
-        "cases.dataset": ["dataset", "predictions"],
-    }
-    for kind in kinds.get(model, []):
-        shutil.rmtree(reports_root() / f"{kind}-{pk}", ignore_errors=True)
 
 
 def _uploads(user: Any) -> Path:

@@ -1,5 +1,6 @@
 """An audit's labels, with the words and counts that a paper needs around them."""
 
+from dataclasses import replace
 from importlib.metadata import version
 
 import pandas as pd
@@ -8,7 +9,7 @@ from django.db.models import Count
 from django.utils.text import get_text_list
 
 from analysis.audits.frames import AuditFrames
-from analysis.material.flow import history_table
+from analysis.material.flow import fates, flow_table, history_table
 from analysis.stats.audit.material import AuditMaterial
 from analysis.stats.audit.resampling import RESAMPLES
 from analysis.stats.errors import AnalysisError
@@ -60,20 +61,13 @@ def audit_material(frames: AuditFrames) -> AuditMaterial:
 
 def declarations_for(frames: AuditFrames, labels: pd.DataFrame) -> list[str]:
     """What every page, table and figure must say."""
-    options = frames.options
-    declarations = [OUR_WORDS.get(text, text) for text in declarations_of(labels)]
-    changes = {
-        "without slips": options.without_slips,
-        "finished annotators only": options.finished_only,
-        "with annotators who left": options.with_leavers,
-    }
-    if chosen := ", ".join(change for change, made in changes.items() if made):
-        declarations.append(f"Sensitivity analysis: {chosen}.")
-    if any(each.threshold is None for each in frames.pair_sets):
-        declarations.append("Some pairs came without scores, and were never checked against their model.")
-    return declarations + ["Interim results: the audit is not closed."] * (
-        frames.audit.state != Audit.State.CLOSED
-    )
+    unchecked = any(each.threshold is None for each in frames.pair_sets)
+    return [
+        *(OUR_WORDS.get(text, text) for text in declarations_of(labels)),
+        *frames.options.departures("annotator"),
+        *["Some pairs came without scores, and were never checked against their model."] * unchecked,
+        *["Interim results: the audit is not closed."] * (frames.audit.state != Audit.State.CLOSED),
+    ]
 
 
 def _methods(frames: AuditFrames, counting: pd.DataFrame) -> list[str]:
@@ -102,8 +96,13 @@ def _methods(frames: AuditFrames, counting: pd.DataFrame) -> list[str]:
     labelling = [
         f"{annotators} labelled them in DermStudy {version('dermstudy')}, in sets of {SET_SIZE}, blind to the "
         "classifier, the scores and the direction. Order and sides were randomised for each annotator.",
-        "The sets differed in generator or image size, so annotators may have noticed which pairs belonged together."
-        * audit.sets_look_different,
+        "The sets were not all made in one way from the same images, so annotators may have noticed which pairs "
+        "belonged together." * audit.sets_look_different,
+        *(
+            f"Pairs from “{name}” were all shown at {side} pixels on the short side, so that size did not reveal "
+            "the classifier."
+            for name, side in audit.common_sides.items()
+        ),
         f"They said which image looked more {audit.quality}, and marked each attribute that differed as present "
         "in only one image, stronger in one, or merely different, from a grouped list or in their own words.",
         f"The list was offered only after the first {audit.free_text_pairs:,} pairs."
@@ -149,7 +148,6 @@ def _screening(frames: AuditFrames) -> Table:
 def _flow(frames: AuditFrames) -> Table:
     every, people = frames.labels, frames.audit.annotators
     counting = every[every["excluded"] == ""]
-    left_out = every.loc[every["excluded"] != "", "excluded"].value_counts()
     parts = {
         "Annotators": {
             "Invited": people.count(),
@@ -158,16 +156,12 @@ def _flow(frames: AuditFrames) -> Table:
             "Analysed": counting["annotator"].nunique(),
         },
         "Labels": {
-            "Stored": len(every),
-            **{f"Left out: {reason}": count for reason, count in left_out.items()},
-            "Analysed": len(counting),
+            **fates(every),
             "Analysed: marked as a slip, counted as given": counting["slip"].sum(),
         },
     }
-    rows = [(part, step, int(count)) for part, steps in parts.items() for step, count in steps.items()]
     footer = [("Median seconds a label", f"{counting['seconds'].median():.1f}")]
-    frame = pd.DataFrame(rows, columns=["Part", "Step", "Count"])
-    return Table("flow", "Flow of annotators and labels", frame, footer=footer)
+    return replace(flow_table("Flow of annotators and labels", parts), footer=footer)
 
 
 def _merges(frames: AuditFrames) -> Table | None:

@@ -29,7 +29,6 @@ def _flow(study: Study, every: pd.DataFrame, readers: Readers) -> Table:
     statuses = Counter(row["status"] for row in readers)
     cases = study.cases.filter(is_practice=False)
     planned = Read.objects.filter(seat__study=study, study_case__is_withdrawn=False, kind=Read.Kind.MAIN)
-    left_out = every.loc[every["excluded"] != "", "excluded"].value_counts()
     parts = {
         "Readers": {
             "Seats in the design": study.seats.count(),
@@ -54,19 +53,30 @@ def _flow(study: Study, every: pd.DataFrame, readers: Readers) -> Table:
         },
         "Answers": {
             "Planned, without repeats": planned.count(),
-            "Stored": len(every),
-            **{f"Left out: {reason}": count for reason, count in left_out.items()},
-            "Analysed": len(counting),
+            **fates(every),
             "Analysed: “cannot assess”, counted as wrong": counting["cannot_assess"].sum(),
             "Analysed: marked as a slip, counted as given": counting["slip"].sum(),
             "Analysed: from unfinished readers": counting["reader"].isin(unfinished).sum(),
         },
     }
-    rows = [(part, step, int(count)) for part, steps in parts.items() for step, count in steps.items()]
-    frame = pd.DataFrame(rows, columns=["Part", "Step", "Count"])
-    return Table(
-        "flow", "Flow of readers, cases and answers", frame, notes=["Practice cases are not counted."]
+    return flow_table("Flow of readers, cases and answers", parts).with_notes(
+        "Practice cases are not counted."
     )
+
+
+def left_out(every: pd.DataFrame) -> pd.Series:
+    """The number of answers or labels, by the reason why they do not count."""
+    return every.loc[every["excluded"] != "", "excluded"].value_counts()
+
+
+def fates(every: pd.DataFrame) -> dict[str, int]:
+    reasons = {f"Left out: {reason}": count for reason, count in left_out(every).items()}
+    return {"Stored": len(every), **reasons, "Analysed": len(every) - sum(reasons.values())}
+
+
+def flow_table(title: str, parts: dict[str, dict[str, Any]]) -> Table:
+    rows = [(part, step, int(count)) for part, steps in parts.items() for step, count in steps.items()]
+    return Table("flow", title, pd.DataFrame(rows, columns=["Part", "Step", "Count"]))
 
 
 def _background(study: Study, every: pd.DataFrame, readers: Readers) -> Table:

@@ -4,11 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from importlib.metadata import version
 
+import pandas as pd
 from django.utils.text import get_text_list
 
-from analysis.stats.case_tables import lower_first
+from analysis.material.flow import left_out
 from analysis.stats.reads import counted
 from analysis.stats.report.material import Material
+from analysis.stats.wording import lower_first, margin_in_words
+from studyapp.accounts.services import audit_trail
 from studyapp.cases.models import OverlaySet, PredictionSet
 from studyapp.studies.models import Arm, Question, Study
 
@@ -16,15 +19,17 @@ SCHEDULES = {
     Study.Design.ROTATING.value: "Each reader read each case once, and arms rotated over readers and cases "
     "as a Latin square within each group.",
     Study.Design.CROSSOVER.value: "Each reader read each case in every arm of their group, in separate "
-    "sessions {washout} apart, with the order of arms counterbalanced.",
+    "sessions {washout}, and the order of arms was counterbalanced.",
     Study.Design.SEQUENTIAL.value: "Each reader answered each case unaided; that answer was locked, the aid "
     "appeared, and they answered again. The aided time is that of both answers together.",
     Study.Design.PARALLEL.value: "Each group of readers read the cases in one arm only.",
 }
 
 
-def methods_paragraphs(study: Study, material: Material) -> list[str]:
-    return [" ".join(filter(None, part(study, material))) for part in (_people_and_cases, _design, _handling)]
+def methods_paragraphs(study: Study, material: Material, every: pd.DataFrame) -> list[str]:
+    """`every` holds all the answers, with the reasons why some do not count."""
+    parts = _people_and_cases(study, material), _design(study, material), _handling(study, material, every)
+    return [" ".join(filter(None, sentences)) for sentences in parts]
 
 
 def _people_and_cases(study: Study, material: Material) -> list[str]:
@@ -41,7 +46,8 @@ def _people_and_cases(study: Study, material: Material) -> list[str]:
         + f" of {counted(material.cases.patients.nunique(), 'patient')}" * _names_patients(material)
         + f" from the data set “{study.dataset}” "
         f"({_tally((name, truths[name]) for name in material.classes)}).",
-        f"Readers first saw {counted(practice, 'practice case')}, which were not analysed." * bool(practice),
+        f"Readers first saw {counted(practice, 'practice case')}; those answers were not analysed."
+        * bool(practice),
         f"Source of the images: {study.dataset.credit.strip().rstrip('.')}." * bool(study.dataset.credit),
     ]
 
@@ -51,32 +57,38 @@ def _design(study: Study, material: Material) -> list[str]:
     arms = "; ".join(f"{label(arm.code)} showed {_shown(arm)}" for arm in study.arms.all())
     interleaved = study.design == Study.Design.ROTATING
     order = "arms came in counterbalanced blocks" if study.arms_in_blocks else "arms were interleaved"
+    washout = (
+        f"at least {counted(study.washout_days, 'day')} apart" if study.washout_days else "with no washout"
+    )
     return [
         f"There {'was 1 arm' if study.arms.count() == 1 else f'were {study.arms.count()} arms'}: {arms}.",
-        SCHEDULES[study.design].format(washout=f"at least {counted(study.washout_days, 'day')}"),
+        SCHEDULES[study.design].format(washout=washout),
         f"The cases were split by class into {study.case_subsets} parts, and each reader read one."
         * (study.case_subsets > 1),
         f"Case order was shuffled for each reader (seed {study.seed}){f', and {order}' * interleaved}.",
         f"In each session {counted(study.repeats, 'case')} came twice, and the first answer counted."
         * bool(study.repeats),
         f"For each case, readers gave {_listed(_asked(one, material) for one in study.questions.all())}.",
-        "They were not shown the reference diagnosis or one another's answers.",
+        "They were not shown a study case's reference diagnosis, or one another's answers.",
         "Time ran from the appearance of the images to the answer, less time paused or hidden.",
     ]
 
 
-def _handling(study: Study, material: Material) -> list[str]:
+def _handling(study: Study, material: Material, every: pd.DataFrame) -> list[str]:
     options, plan = material.options, material.plan
-    first = study.freezes.first()
+    first, excluded = study.freezes.first(), left_out(every)
+    amendments = audit_trail(study).filter(text__startswith="Amendment").count()
+    margin = margin_in_words(plan.primary_outcome or "", study.margin) if study.margin else ""
     fixed = "The cases, arms, predictions, schedule and planned comparisons were fixed at launch"
     return [
         f"{fixed} (SHA-256 {first.fingerprint})." if first else "",
+        f"{counted(amendments, 'amendment')} followed, each recorded with its reason." * bool(amendments),
         _training(study, material),
         f"The planned comparisons were {_listed(plan.name(*pair) for pair in plan.comparisons)}."
         * (len(plan.comparisons) > 1),
         f"The primary outcome was {lower_first(study.get_primary_outcome_display())}"
         + (f" in {plan.name(*plan.primary)}" if plan.primary else "")
-        + (f", with a non-inferiority margin of {study.margin:g}." if study.margin else "."),
+        + (f", with a non-inferiority margin of {margin}." if margin else "."),
         f"Positive meant {get_text_list(list(map(lower_first, material.positive)), 'or')}."
         * bool(material.positive),
         f"Results by arm were first seen on {study.uncovered_at:%Y-%m-%d}, before the study closed."
@@ -87,6 +99,8 @@ def _handling(study: Study, material: Material) -> list[str]:
         f"Answers that readers marked as slips were {_fate(not options.without_slips)}.",
         f"Readers who withdrew or were replaced were {_fate(options.with_leavers)}, and the answers of "
         f"other unfinished readers were {_fate(not options.finished_only)}.",
+        f"Of {len(every):,} answers, {excluded.sum():,} did not count ({_tally(excluded.items())})."
+        * bool(len(excluded)),
         f"The study was run and analysed with DermStudy {version('dermstudy')}.",
     ]
 

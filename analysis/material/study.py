@@ -10,7 +10,7 @@ from analysis.material.methods import methods_paragraphs
 from analysis.stats.errors import AnalysisError
 from analysis.stats.plan import Plan, make_plan
 from analysis.stats.reads import check_reads, counted
-from analysis.stats.report.material import SIMULATED, Material, declarations_of
+from analysis.stats.report.material import Material, declarations_of
 from analysis.stats.report.options import Options
 from studyapp.cases.models import Case, PredictionSet
 from studyapp.reading import frames
@@ -61,13 +61,13 @@ def study_material(study: Study, options: Options, every: pd.DataFrame | None = 
             counting["level"], list(dict.fromkeys([*study.levels, *counting["level"].unique()]))
         ),
     )
-    declarations = declarations_of(counting)
+    interim = ["Interim results: the study is not closed."] * (study.state != Study.State.CLOSED)
     material = Material(
         study.name,
         check_reads(reads),
-        _plan(study, arms, counting, simulated=SIMULATED in declarations),
+        _plan(study, arms, counting),
         options,
-        declarations=declarations + _departures(study, options),
+        declarations=[*declarations_of(counting), *options.departures("reader"), *interim],
         classes=[names[code] for code in study.class_names],
         positive=[names[code] for code in study.positive_classes],
         repeats=_named(every[every["excluded"] == "repeated case"], names),
@@ -79,7 +79,11 @@ def study_material(study: Study, options: Options, every: pd.DataFrame | None = 
     _add_cases_and_aids(material, study, arms)
     readers = frames.readers_table(study)
     material.flow = flow_tables(study, every, readers)
-    material.methods = methods_paragraphs(study, material)
+    material.methods = methods_paragraphs(study, material, every)
+    if study.design == Study.Design.SEQUENTIAL:
+        material.time_notes = [
+            "An aided time includes the unaided look before it, so it is always the longer."
+        ]
     analysed = set(counting["reader"])
     if unfinished := sum(not row["finished"] and row["reader"] in analysed for row in readers):
         material.cautions.append(f"The answers of {counted(unfinished, 'unfinished reader')} are included.")
@@ -95,7 +99,7 @@ def _arm_order(arms: list[Arm]) -> list[str]:
     return list(dict.fromkeys(code for arm in arms for code in ((arm.baseline or arm).code, arm.code)))
 
 
-def _plan(study: Study, arms: list[Arm], reads: pd.DataFrame, *, simulated: bool) -> Plan:
+def _plan(study: Study, arms: list[Arm], reads: pd.DataFrame) -> Plan:
     pairs = {arm.pk: (arm.code, arm.baseline.code) for arm in arms if arm.baseline}
     names = [arm.name.casefold() for arm in arms]
     return make_plan(
@@ -111,20 +115,7 @@ def _plan(study: Study, arms: list[Arm], reads: pd.DataFrame, *, simulated: bool
             else f"{arm.name} ({arm.code})"
             for arm in arms
         },
-        simulated=simulated,
     )
-
-
-def _departures(study: Study, options: Options) -> list[str]:
-    """How this analysis differs from the planned one. A table must not be mistaken for that."""
-    changes = {
-        "without slips": options.without_slips,
-        "finished readers only": options.finished_only,
-        "with readers who left": options.with_leavers,
-    }
-    chosen = ", ".join(change for change, made in changes.items() if made)
-    departures = [f"Sensitivity analysis: {chosen}."] if chosen else []
-    return departures + ["Interim results: the study is not closed."] * (study.state != Study.State.CLOSED)
 
 
 def _add_cases_and_aids(material: Material, study: Study, arms: list[Arm]) -> None:

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from analysis.stats.reads import COLUMNS
+from analysis.stats.errors import AnalysisError
+from analysis.stats.reads import COLUMNS, listed
 from analysis.stats.report.material import DECLARED_BY_COLUMN
 from studyapp.cases.tables import Table, is_missing, read_table
 from studyapp.common.errors import Refusal
@@ -54,7 +55,18 @@ def reads_from_file(source: Path | bytes, *, name: str = "", column: str = "") -
         reads[name] = reads[name].map(text if name == "case" else usual)
     if "rating" in reads and "answer" not in reads and "rating" not in map(names.get, numeric) and not column:
         reads = reads.rename(columns={"rating": "answer"})  # Named categories, for agreement.
-    return reads
+    return _with_imrmc_truths(reads)
+
+
+def _with_imrmc_truths(reads: pd.DataFrame) -> pd.DataFrame:
+    """iMRMC gives each case's truth as the score of a reader named "truth" or "-1"."""
+    is_truth = reads["reader"].isin(["truth", "-1"])
+    if "truth" in reads or "rating" not in reads or not is_truth.any():
+        return reads
+    truths = reads.loc[is_truth, ["case", "rating"]].drop_duplicates().rename(columns={"rating": "truth"})
+    if len(disputed := truths.loc[truths.duplicated("case"), "case"]):
+        raise AnalysisError(f"A case can have only one truth, but these have more: {listed(disputed)}.")
+    return reads[~is_truth].merge(truths, on="case", how="left")
 
 
 def _text(cell: str, column: str) -> str | None:

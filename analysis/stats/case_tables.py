@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.stats.figures.chart import Chart
 from analysis.stats.tables import Table, format_value
+from analysis.stats.wording import lower_first
 
 NOT_RECORDED = "not recorded"
 MOST_CATEGORIES = 15
@@ -96,11 +97,6 @@ def as_groups(values: pd.Series) -> pd.Series:
     if NOT_RECORDED not in groups.cat.categories:
         groups = groups.cat.add_categories(NOT_RECORDED)
     return groups.fillna(NOT_RECORDED).cat.remove_unused_categories()
-
-
-def lower_first(name: str) -> str:
-    """For the middle of a sentence; abbreviations such as BMI keep their capitals."""
-    return name if name[:2].isupper() else name[:1].lower() + name[1:]
 
 
 def _is_age(numbers: pd.Series) -> bool:

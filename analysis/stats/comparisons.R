@@ -1,6 +1,5 @@
 # Repeats the planned comparisons of a DermStudy analysis. Needs R and its lme4 package.
 # Run it in the folder that holds the reads: Rscript <this file>
-@@{source}
 suppressPackageStartupMessages(library(lme4))
 
 reads <- read.csv(@@{data_file}, colClasses = "character", na.strings = "", encoding = "UTF-8",

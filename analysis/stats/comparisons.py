@@ -12,10 +12,9 @@ from analysis.stats.errors import AnalysisError
 from analysis.stats.grid import Grid
 from analysis.stats.marginal import ReaderMeans, reader_means
 from analysis.stats.models import Model, fit_mixed, outcome_values, usable_reads
-from analysis.stats.plan import Plan, make_plan
-from analysis.stats.reads import check_reads, counted
+from analysis.stats.plan import Plan
+from analysis.stats.reads import counted
 from analysis.stats.terms import planned_terms
-from analysis.stats.threads import on_one_thread
 
 NORMAL_POINTS = np.linspace(-7, 7, 141)
 NORMAL_WEIGHTS = np.exp(-(NORMAL_POINTS**2) / 2) / np.exp(-(NORMAL_POINTS**2) / 2).sum()
@@ -49,14 +48,6 @@ class Comparison:
     holm_p: float | None = None
     non_inferiority: NonInferiority | None = None
     notes: list[str] = field(default_factory=list)
-
-
-@on_one_thread
-def compare(frame: pd.DataFrame, plan: Plan | None = None) -> list[Comparison]:
-    """The plan's comparisons of accuracy and of time, for whichever of the two the reads have."""
-    reads = check_reads(frame, ["arm"])
-    plan = plan or make_plan(reads)
-    return with_holm([found for outcome in outcomes_of(reads, plan) for found in outcome.comparisons()])
 
 
 def outcomes_of(reads: pd.DataFrame, plan: Plan) -> list["Outcome"]:

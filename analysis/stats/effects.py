@@ -74,7 +74,10 @@ def non_inferiority(difference: Effect, margin: float | None) -> NonInferiority 
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's adjustment. A planned test that could not be done still counts in the family."""
+    """Holm's adjustment. A planned test that could not be done still counts in the family.
+
+    statsmodels has this too, but importing it takes longer than the whole analysis.
+    """
     filled = np.array([1.0 if p is None else p for p in p_values])
     order = np.argsort(filled)
     adjusted = np.empty(len(filled))

@@ -29,7 +29,6 @@ class Plan:
     primary_outcome: str | None = None
     margin: float | None = None
     labels: dict[str, str] = field(default_factory=dict)
-    simulated: bool = False
 
     @property
     def paired(self) -> bool:
@@ -41,10 +40,6 @@ class Plan:
     def name(self, arm: str, baseline: str) -> str:
         return f"{self.label(arm)} vs {self.label(baseline)}"
 
-    def table_notes(self, *notes: str) -> list[str]:
-        source = ["Simulated data: no real reader gave these answers."] if self.simulated else []
-        return list(dict.fromkeys([*source, *notes]))
-
 
 def make_plan(
     frame: pd.DataFrame,
@@ -54,7 +49,6 @@ def make_plan(
     design: str | None = None,
     margin: float | None = None,
     labels: Mapping[str, str] | None = None,
-    simulated: bool = False,
 ) -> Plan:
     """Fill in from the reads whatever is not given. The margin is a proportion: 0.05 is five points."""
     if design is not None:
@@ -72,7 +66,7 @@ def make_plan(
     first = _pair(primary) if primary else pairs[0] if len(pairs) == 1 else None
     if first and first not in pairs:
         pairs = [first, *(pair for pair in pairs if pair != first[::-1])]
-    return Plan(pairs, first, design, primary_outcome, margin, dict(labels or {}), simulated)
+    return Plan(pairs, first, design, primary_outcome, margin, dict(labels or {}))
 
 
 def check_choice(what: str, given: object, choices: Sequence[str]) -> None:

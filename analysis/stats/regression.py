@@ -1,38 +1,26 @@
-"""Logit tables for correctness and linear tables for time, with the published columns and footers."""
+"""Fits the logit for correctness and the linear model for time, by any of the methods."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
 from analysis.stats.comparisons import Outcome
-from analysis.stats.effects import Effect, cells, wald
+from analysis.stats.effects import wald
 from analysis.stats.errors import AnalysisError
 from analysis.stats.mixed import LinearModel
 from analysis.stats.mixed.effects import INTERCEPTS
-from analysis.stats.models import Model, fit_mixed, outcome_values, separation_notes, term_name, usable_reads
+from analysis.stats.models import Model, fit_mixed, outcome_values, separation_notes, usable_reads
 from analysis.stats.plan import Plan, check_choice, make_plan
 from analysis.stats.reads import check_reads
-from analysis.stats.tables import Table, format_value
+from analysis.stats.regression_results import Regression, Row
 from analysis.stats.terms import LEVEL_CHOICES, Terms, planned_terms, pooled_terms
 from analysis.stats.threads import on_one_thread
 
 METHODS = ("mixed", "ordinary", "clustered")
-FOOTER_STYLES = {
-    "N": "int",
-    "Readers": "int",
-    "Cases": "int",
-    "Log-likelihood": ".2f",
-    "REML log-likelihood": ".2f",
-    "Classification accuracy": "percent",
-    "F": ".2f",
-    "F numerator df": "int",
-    "F denominator df": "int",
-    "p of F": "p",
-}
 METHOD_NOTES = {
     "ordinary": "Ordinary standard errors treat every read as independent, although readers and cases "
     "repeat, so the intervals can be too narrow. The mixed model allows for that.",
@@ -41,55 +29,6 @@ METHOD_NOTES = {
     "marginal": "Odds of the readers' mean accuracy, with Obuchowski-Rockette-Hillis standard errors. A "
     "mixed logit overstates the error when the second answer follows the first on the same case.",
 }
-
-
-@dataclass(frozen=True)
-class Row:
-    """`ratio` is the exponentiated coefficient: an odds ratio, or a time ratio in a model of log seconds."""
-
-    name: str
-    kind: str
-    arm: str | None
-    baseline: str | None
-    coefficient: Effect
-    ratio: Effect | None
-
-
-@dataclass(frozen=True)
-class Regression:
-    outcome: str
-    method: str
-    rows: list[Row]
-    footer: dict[str, float]
-    notes: list[str]
-    variances: dict[str, float] = field(default_factory=dict)
-    level: str = "none"
-    pooled: bool = False
-
-    def table(self) -> Table:
-        ratio = "Odds ratio" if self.outcome == "correct" else "Time ratio"
-        by_t = any(row.coefficient.df for row in self.rows)
-        records = []
-        for row in self.rows:
-            effect = row.coefficient
-            record = {"Term": row.name, "Coefficient": effect.value, "SE": effect.se}
-            record |= {"t": effect.statistic, "df": effect.df} if by_t else {"z": effect.statistic}
-            record |= {"p": effect.p, "95% CI lower": effect.lower, "95% CI upper": effect.upper}
-            records.append(record | (cells(row.ratio, ratio) if row.ratio else {}))
-        whole_df = all(float(row.coefficient.df or 0).is_integer() for row in self.rows)
-        formats = {"t": ".2f", "z": ".2f", "df": "int" if whole_df else ".1f", "p": "p", ratio: ".2f"}
-        footer = [(name, format_value(value, FOOTER_STYLES.get(name))) for name, value in self.footer.items()]
-        footer += [(f"Variance, {term_name(name)}", f"{value:.3f}") for name, value in self.variances.items()]
-        seconds = "log seconds" if self.method == "mixed" else "seconds"
-        kind = "logit of a correct answer" if self.outcome == "correct" else f"linear model of {seconds}"
-        title = f"{self.method.capitalize()} {kind}" + (", baselines pooled" if self.pooled else "")
-        key = ["logit" if self.outcome == "correct" else "linear", self.method, *["pooled"] * self.pooled]
-        if self.level != "none":
-            title += (
-                f", with reader level as {'a covariate' if self.level == 'covariate' else 'an interaction'}"
-            )
-            key += ["level", self.level]
-        return Table("_".join(key), title, pd.DataFrame(records), formats, self.notes, footer)
 
 
 @on_one_thread
@@ -129,7 +68,7 @@ def regress(
         result = _mixed(reads, plan, outcome, model, reader_df)
     else:
         result = _ordinary(reads, outcome, terms, method, repair)
-    return replace(result, notes=plan.table_notes(*result.notes, *notes), level=level, pooled=bool(pooled))
+    return replace(result, notes=[*result.notes, *notes], level=level, pooled=bool(pooled))
 
 
 def default_regression(outcome: Outcome) -> Regression:
@@ -138,7 +77,7 @@ def default_regression(outcome: Outcome) -> Regression:
         if isinstance(outcome.model, str):
             raise AnalysisError(outcome.model)
         result = _mixed(outcome.reads, outcome.plan, outcome.name, outcome.model, reader_df=True)
-    return replace(result, notes=outcome.plan.table_notes(*result.notes, *outcome.notes))
+    return replace(result, notes=[*result.notes, *outcome.notes])
 
 
 def _mixed(reads: pd.DataFrame, plan: Plan, outcome: str, model: Model, reader_df: bool) -> Regression:

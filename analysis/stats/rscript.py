@@ -1,9 +1,11 @@
-"""An R script that repeats a study's planned comparisons from its exported reads."""
+"""R scripts that repeat a study's or an audit's main results from its exported data."""
 
 import json
 from importlib.resources import files
 from string import Template
 
+from analysis.stats.audit.attributes import RATIO
+from analysis.stats.audit.resampling import RESAMPLES
 from analysis.stats.marginal import FEWEST_READS
 from analysis.stats.mrmc import Mrmc
 from analysis.stats.study import ModelUsed, StudyAnalysis
@@ -28,7 +30,6 @@ def r_script(analysis: StudyAnalysis, data_file: str = "reads.csv", primary: Mrm
     models = [f"  {outcome} = {_model(outcome, used)}" for outcome, used in analysis.models.items()]
     script = _filled(
         "comparisons.R",
-        source="# SIMULATED DATA: no real reader gave these answers.\n" * analysis.plan.simulated,
         data_file=_quoted(data_file),
         fewest_reads=FEWEST_READS,
         models=",\n".join(models),
@@ -47,6 +48,11 @@ def r_script(analysis: StudyAnalysis, data_file: str = "reads.csv", primary: Mrm
         method=primary.method,
         differences=",\n".join(pairs),
     )
+
+
+def audit_script() -> str:
+    """Reads data/labels.csv and data/marks.csv, and needs no R package."""
+    return _filled("audit.R", resamples=RESAMPLES, ratio=RATIO)
 
 
 def _filled(name: str, **values: object) -> str:

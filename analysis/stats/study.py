@@ -1,6 +1,6 @@
 """The default analysis of a study: its planned comparisons and regression tables, in words and tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,27 +9,28 @@ from analysis.stats.effects import ALPHA, cells
 from analysis.stats.errors import AnalysisError
 from analysis.stats.plan import Plan, make_plan
 from analysis.stats.reads import check_reads
-from analysis.stats.regression import Regression, default_regression
-from analysis.stats.tables import Table, format_value
+from analysis.stats.regression import default_regression
+from analysis.stats.regression_results import Regression
+from analysis.stats.tables import Table
 from analysis.stats.threads import on_one_thread
+from analysis.stats.wording import conclusion, finding, lower_first
 
 METHOD_NOTES = {
-    ("correct", "mixed"): "From the mixed logit, on t with the comparison's readers less one. The difference "
-    "is averaged over readers and cases in general; the odds ratio is for the same reader and case.",
-    (
-        "correct",
-        "orh",
-    ): "The paired difference in accuracy, by the Obuchowski-Rockette-Hillis method, on t with "
-    "the comparison's readers less one. The odds ratio is of the two mean accuracies.",
-    (
-        "seconds",
-        "mixed",
-    ): "From the linear mixed model of log seconds, on t with the comparison's readers less "
-    "one. A ratio below 1 means faster. The mean seconds are as recorded.",
+    ("correct", "mixed"): (
+        "Baseline and arm are the accuracies as observed. The rest is from the mixed logit: the difference is "
+        "averaged over readers and cases in general, so it need not equal the gap between those two, and the "
+        "odds ratio is for the same reader and case."
+    ),
+    ("correct", "orh"): (
+        "The paired difference in accuracy, by the Obuchowski-Rockette-Hillis method. The odds ratio is of "
+        "the two mean accuracies."
+    ),
+    ("seconds", "mixed"): (
+        "The mean seconds are as recorded. The ratio is from the linear mixed model of log seconds, and so "
+        "compares geometric means; below 1 is faster."
+    ),
 }
-THESE_READERS = (
-    '"These readers only" holds for the people who took part, on new cases. It says nothing of other readers.'
-)
+THESE_READERS = "“These readers only” is the {} for the people who took part, on new cases. It says nothing of other readers."
 
 
 @dataclass(frozen=True)
@@ -76,19 +77,26 @@ class StudyAnalysis:
             if not all(other.primary for other in own):
                 row["Holm p"] = found.holm_p
             rows.append(row | cells(found.these_readers, "These readers only"))
+        notes += _degrees_of_freedom(own)
         if "Holm p" in rows[0]:
             family = sum(not found.primary for found in self.comparisons)
             notes.append(
                 f"Holm p allows for all the tests of accuracy and time that are not primary ({family})."
             )
-        notes += [THESE_READERS, *filter(None, (_verdict(self.plan, found) for found in own))]
+        notes.append(THESE_READERS.format("difference in points" if accuracy else "time ratio"))
+        notes += [
+            f"{self.plan.name(found.arm, found.baseline)}: "
+            + lower_first(conclusion(outcome, found.p, found.non_inferiority))
+            for found in own
+            if found.non_inferiority and found.p is not None
+        ]
         notes += [*(note for found in own for note in found.notes), *self.left_out[outcome]]
         formats = dict.fromkeys(means, "percent" if accuracy else ".1f") | {"p": "p", "Holm p": "p"}
         formats |= {"Difference, points": "points", "Odds ratio": ".2f", "Time ratio": ".2f"}
         formats["These readers only"] = "points" if accuracy else ".2f"
         name = "accuracy" if accuracy else "time"
         title = f"{name.capitalize()}: each arm against its own baseline"
-        return Table(f"{name}_comparisons", title, pd.DataFrame(rows), formats, self.plan.table_notes(*notes))
+        return Table(f"{name}_comparisons", title, pd.DataFrame(rows), formats, notes)
 
 
 @on_one_thread
@@ -123,14 +131,14 @@ def _uses(comparisons: list[Comparison], outcome: Outcome, method: str) -> bool:
     return any((found.outcome, found.method) == (outcome.name, method) for found in comparisons)
 
 
-def _verdict(plan: Plan, found: Comparison) -> str | None:
-    if not (verdict := found.non_inferiority):
-        return None
-    unit = " points" if found.outcome == "correct" else "% more time"
-    return (
-        f"{plan.name(found.arm, found.baseline)}: non-inferiority was {'' if verdict.shown else 'not '}shown "
-        f"at a margin of {100 * verdict.margin:g}{unit}."
-    )
+def _degrees_of_freedom(comparisons: list[Comparison]) -> list[str]:
+    tested = [(found.df, found.readers) for found in comparisons if found.df]
+    if not tested:
+        return []
+    low, high = min(df for df, _ in tested), max(df for df, _ in tested)
+    span = f"{low:g} degree{'s' * (low > 1)}" if low == high else f"{low:g} to {high:g} degrees"
+    among = "a comparison" if all(df == readers - 1 for df, readers in tested) else "the smaller arm"
+    return [f"These tests used t with {span} of freedom: the number of readers in {among}, less one."]
 
 
 def _headline(plan: Plan, comparisons: list[Comparison]) -> str:
@@ -149,17 +157,8 @@ def _headline(plan: Plan, comparisons: list[Comparison]) -> str:
     effect = found.difference if accuracy else found.ratio
     if effect is None or found.p is None:
         return " ".join([f"The primary comparison, {name}, cannot be tested.", *found.notes[-1:]])
-    value, lower, upper = (
-        format_value(number, "points" if accuracy else ".2f")
-        for number in (effect.value, effect.lower, effect.upper)
-    )
-    size = f"accuracy differed by {value} percentage points" if accuracy else f"the time ratio was {value}"
-    p = format_value(found.p, "p")
-    sentence = (
-        f"{name}: {size} (95% CI {lower} to {upper}; p {p.replace('<', '< ') if '<' in p else '= ' + p})."
-    )
-    unsure = "The interval includes no difference, so this study does not show one; nor does it rule one out."
-    return " ".join(filter(None, [sentence, _verdict(plan, found) or (unsure if found.p >= ALPHA else None)]))
+    after = conclusion(found.outcome, found.p, found.non_inferiority)
+    return f"{name}: {finding(found.outcome, replace(effect, p=found.p))}. {after}".strip()
 
 
 def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison]) -> str:
@@ -182,8 +181,7 @@ def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison])
                 )
             if outcome.name == "correct":
                 sentences.append("Differences in accuracy were averaged over the random effects.")
-    if any(found.method for found in comparisons):
-        sentences.append("Tests used t on the number of readers in the comparison less one.")
+    sentences += _degrees_of_freedom(comparisons)
     if primary := next((found for found in comparisons if found.primary), None):
         outcome_name = "accuracy" if primary.outcome == "correct" else "time"
         sentences.append(
@@ -193,5 +191,9 @@ def _methods(plan: Plan, outcomes: list[Outcome], comparisons: list[Comparison])
         sentences.append(
             f"Holm's adjustment covered the {'other ' if primary else ''}tests of accuracy and time."
         )
-    sentences.append("Intervals are 95% and tests two-sided.")
+    sentences.append("Intervals are 95% and p-values two-sided.")
+    if plan.margin:
+        sentences.append(
+            "Non-inferiority required the whole interval to lie on the better side of the margin."
+        )
     return " ".join(sentences)

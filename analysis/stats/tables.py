@@ -29,6 +29,9 @@ class Table:
     notes: list[str] = field(default_factory=list)
     footer: list[tuple[str, str]] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", list(dict.fromkeys(self.notes)))
+
     def printed(self) -> tuple[list[str], list[list[str]], list[bool]]:
         """The headings, the rows as text, and whether each column holds numbers."""
         frame = self.frame
@@ -47,8 +50,13 @@ class Table:
         rows = [list(row) for row in zip(*(cells for _, cells, _ in columns), strict=True)]
         return [name for name, _, _ in columns], rows, [numeric for _, _, numeric in columns]
 
+    def small_print(self) -> list[str]:
+        """The paragraphs under a printed table: its footer, and its notes."""
+        summary = "; ".join(f"{name}: {value}" for name, value in self.footer)
+        return list(filter(None, [summary, " ".join(self.notes)]))
+
     def with_notes(self, *notes: str) -> "Table":
-        return replace(self, notes=list(dict.fromkeys([*self.notes, *notes])))
+        return replace(self, notes=[*self.notes, *notes])
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as plain Python values, with None where there is no number."""

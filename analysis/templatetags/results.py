@@ -37,8 +37,10 @@ def is_chart(item: Any) -> bool:
 
 
 @register.filter
-def is_long(item: Any) -> bool:
-    return not isinstance(item, Chart) and len(item.frame) > FOLDED_ABOVE
+def folded_rows(table: Any) -> int:
+    """The number of rows, if there are so many that the page folds them away."""
+    rows = len(table.printed()[1])
+    return rows if rows > FOLDED_ABOVE else 0
 
 
 @register.filter

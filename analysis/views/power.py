@@ -9,7 +9,7 @@ from analysis.sources import Source, StudySource, TableSource
 from analysis.stats.errors import AnalysisError
 from analysis.stats.figures.chart import FIGURE_FORMATS
 from analysis.stats.writers import TABLE_FORMATS, write_tables
-from analysis.views.report import as_download
+from analysis.views.downloads import as_download
 from studyapp.common.errors import Refusal
 from studyapp.common.pages import admin_page
 from studyapp.studies.models import Study
@@ -36,8 +36,8 @@ class PowerForm(forms.Form):
     positive_share = forms.FloatField(label="Positive cases, %", min_value=1, max_value=99)
     reader_sd = _spread("SD of readers, logits")
     case_sd = _spread("SD of cases, logits")
-    reader_by_arm_sd = _spread("SD of the gain over readers")
-    case_by_arm_sd = _spread("SD of the gain over cases")
+    reader_by_arm_sd = _spread("SD of reader × arm, logits")
+    case_by_arm_sd = _spread("SD of case × arm, logits")
 
 
 @member_view

@@ -163,6 +163,8 @@ def test_the_flow_counts_slips_leavers_and_unfinished_readers(coordinator_client
     assert (reads_of(coordinator_client, running, without_slips="on")["excluded"].isna()).sum() == 32
     text = page(coordinator_client, running, section="methods", finished_only="on")
     assert "Sensitivity analysis: finished readers only." in text
+    assert "1 amendment followed" in text
+    assert "Of 43 answers, 13 did not count (reader replaced, 10; reader unfinished, 3)." in text
     assert "Reason: Dr [R001] moved away ([R001])." in text
 
 
@@ -202,6 +204,20 @@ def test_a_long_analysis_is_one_job_and_offers_an_update(
         coordinator_client.post(url)
     assert "More answers" not in page(coordinator_client, running)
     assert [job.state for job in Job.objects.all()] == ["done", "done"]
+
+
+def test_closing_has_the_results_made_ahead_and_so_does_a_later_amendment(
+    coordinator_client, running, coordinator, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr("analysis.stats.figures.chart.Chart.render", lambda *_: b"")
+    with django_capture_on_commit_callbacks(execute=True):
+        study_close(running, user=coordinator)
+        case = running.cases.filter(truth="BCC").first()
+        truth_correct(running, case=case, truth="BKL", reason="Histology", user=coordinator)
+    assert Job.objects.get().state == "done"
+    monkeypatch.delattr(sources.StudySource, "material")
+    assert "1 amendment followed" in page(coordinator_client, running, section="methods")
+    assert table_of(coordinator_client, "study", running.pk, "summary", "by-arm")["Correct"].sum() == 24
 
 
 def test_the_archive_is_complete_declared_anonymous_and_agrees_with_r(

@@ -1,14 +1,17 @@
 """A user's own table of reads, by `dermstudy analyse` and by upload."""
 
+import io
 import json
 import re
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.test import Client
 from django.urls import reverse
 
+from analysis.stats.writers.reads import reads_imrmc
 from studyapp.accounts.models import User
 from tests.support.results import body, table_of
 
@@ -60,6 +63,14 @@ def test_a_table_from_excel_gives_the_same_results(analyse):
     )
     for kind, *options in (["regression"], ["mrmc", "--positive", "MEL"], ["agreement"]):
         assert analyse(kind, saved, *options) == analyse(kind, CLEAN, *options)
+
+
+def test_a_table_in_imrmcs_layout_gives_the_same_auc(analyse):
+    imrmc = reads_imrmc(pd.read_csv(io.StringIO(CLEAN)), ["mel"]).decode()
+    expected = analyse("mrmc", CLEAN, "--positive", "mel")["tables"]["auc_differences"]["rows"]
+    assert analyse("mrmc", imrmc)["tables"]["auc_differences"]["rows"] == expected
+    with pytest.raises(CommandError, match=r"only one truth.*c0"):
+        analyse("mrmc", imrmc + "truth,c0,truth,0")
 
 
 def test_other_typings_of_a_label_are_the_same_label_and_doubtful_ones_are_named(analyse):

@@ -25,7 +25,6 @@ HELP = {
 
 class Command(BaseCommand):
     help = "Analyse any long table of reads: regression, mrmc or agreement."
-    requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: CommandParser) -> None:
         kinds = parser.add_subparsers(dest="analysis", required=True)

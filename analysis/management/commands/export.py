@@ -3,7 +3,6 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 from django.utils.text import slugify
-from tqdm import tqdm
 
 from analysis.audits.files import data_file
 from analysis.downloads import read_file
@@ -12,6 +11,7 @@ from analysis.stats.errors import AnalysisError
 from analysis.stats.report.options import Options
 from annotation.models import Audit
 from studyapp.common.errors import Refusal
+from studyapp.common.terminal import progress_bar
 from studyapp.studies.models import Study
 from studyapp.studies.names import one_named, study_named
 from studyapp.studies.services.lifecycle import results_uncover
@@ -92,12 +92,7 @@ def _write(source: StudySource | AuditSource, options: Options, out: Path) -> st
 
     from analysis.archive import archive_files, write_folder, zipped
 
-    with tqdm(total=1.0, bar_format="{percentage:3.0f}% |{bar:24}| {elapsed} {desc}", leave=False) as bar:
-
-        def progress(fraction: float, message: str) -> None:
-            bar.set_description_str(message, refresh=False)
-            bar.update(fraction - bar.n)
-
+    with progress_bar() as progress:
         files = archive_files(source, options, progress)
         if ending == ".zip":
             out.write_bytes(zipped(files))

@@ -42,7 +42,7 @@ INTERVALS = (
 def agreement_tables(results: Sequence[Agreement], subject: str) -> list[Table]:
     """The coefficients, the ICCs and the pairs of readers, as far as there are any."""
     key = f"agreement-{results[0].column}"
-    notes = list(dict.fromkeys(note for result in results for note in result.notes))
+    notes = [note for result in results for note in result.notes]
     coefficients = [
         _arm(result)
         | {"Coefficient": name, "Readers": len(result.readers)}

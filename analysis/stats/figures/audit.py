@@ -8,9 +8,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image, ImageOps
 
-from analysis.stats.figures.style import COLOURS, GREY
+from analysis.stats.figures.style import COLOURS, GREY, WIDTH, Item, wrap
 
-WIDTH = 6.8
 FULL_BUBBLE = 21  # Points across, for an attribute that is in every pair.
 # Dark, light and empty, so that the sides stay apart in print without colour.
 LOOKS: dict[str, dict[str, Any]] = {
@@ -19,8 +18,6 @@ LOOKS: dict[str, dict[str, Any]] = {
     "neither": {"color": "white", "markeredgecolor": GREY},
 }
 EXAMPLE = (320, 240)  # Pixels: each is embedded in the SVG, without loss.
-
-Item = dict[str, Any]
 
 
 def bubbles(
@@ -40,10 +37,10 @@ def bubbles(
             axes.annotate(
                 text, place, (13, 0), textcoords="offset points", va="center", fontsize=7, in_layout=False
             )
-    axes.set_yticks(range(len(rows)), [_wrapped(row, 34) for row in rows], fontsize=8)
+    axes.set_yticks(range(len(rows)), [wrap(row, 34, 2) for row in rows], fontsize=8)
     slant: Item = {"rotation": 45, "ha": "left", "rotation_mode": "anchor"} if crowded else {}
     width = 30 if crowded else 70 // len(columns)
-    axes.set_xticks(range(len(columns)), [_wrapped(name, width, 3) for name in columns], fontsize=8, **slant)
+    axes.set_xticks(range(len(columns)), [wrap(name, width) for name in columns], fontsize=8, **slant)
     axes.set(xlim=(-0.5, len(columns) - 0.4), ylim=(len(rows) - 0.4, -0.6))
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
@@ -92,7 +89,3 @@ def _bubble(size: float, side: str, across: Any = (), down: Any = ()) -> Line2D:
     return Line2D(
         across, down, marker="o", ls="none", markersize=diameter, markeredgewidth=0.8, **LOOKS[side]
     )
-
-
-def _wrapped(text: str, width: int, lines: int = 2) -> str:
-    return textwrap.fill(text, width, max_lines=lines, placeholder="…")

@@ -1,7 +1,7 @@
 """A figure as plain data, so that a report can be stored and drawn later in any format."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -28,7 +28,7 @@ class Chart:
     def render(self, file_format: str) -> bytes:
         return self.render_each([file_format])[file_format]
 
-    def render_each(self, file_formats: Iterable[str] = FIGURE_FORMATS) -> dict[str, bytes]:
+    def render_each(self, file_formats: Collection[str] = FIGURE_FORMATS) -> dict[str, bytes]:
         from analysis.stats.figures import drawing, style
 
         def draw(figure: Any) -> None:

@@ -12,14 +12,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from analysis.stats.figures.audit import bubbles, pairs
-from analysis.stats.figures.style import COLOURS, GREY, HEAT, LINES, MARKERS
+from analysis.stats.figures.style import COLOURS, GREY, HEAT, LINES, MARKERS, WIDTH, Item, wrap
 from analysis.stats.tables import format_value
 
-WIDTH = 6.8  # Inches: a journal's two columns.
 MOST_NUMBERED_CELLS = 16
 HATCHES = ("", "", "///", "...", "xxx")
-
-Item = dict[str, Any]
 
 
 def bars(figure: Figure, *, panels: list[Item], axis: str, share: bool = False) -> None:
@@ -43,11 +40,11 @@ def bars(figure: Figure, *, panels: list[Item], axis: str, share: bool = False) 
         _label_ticks(axes, panel["groups"], slanted=slanted)
         axes.set_xlim(-0.6, len(places) - 0.4)
         if len(series) > 1:
-            names = [_wrap(one["name"], 30 if wide else 44) for one in series]
+            names = [wrap(one["name"], 30 if wide else 44) for one in series]
             above: Item = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.1}
             axes.legend(keys, names, ncols=3 if wide else 1, fontsize=8, **above)
         else:
-            axes.set_title(_wrap(panel.get("title", ""), 80 if wide else 40))
+            axes.set_title(wrap(panel.get("title", ""), 80 if wide else 40))
         axes.set_ylabel(axis)
         axes.grid(axis="y")
         if share:
@@ -91,7 +88,7 @@ def forest(
             text = [format_value(value, style) for value in numbers]
             printed[row] = text[0] if math.isnan(numbers[1]) else "{} ({} to {})".format(*text)
     axes.axvline(null, color="black", lw=0.8)
-    axes.set_yticks(range(len(labels)), [_wrap(label, 32) for label in labels])
+    axes.set_yticks(range(len(labels)), [wrap(label, 32) for label in labels])
     axes.set(xlabel=axis, ylim=(len(labels) - 0.5, -0.5))
     if null == 1:
         axes.set_xscale("log", base=2)
@@ -121,8 +118,8 @@ def matrices(figure: Figure, *, panels: list[Item], across: str = "", down: str 
         image = axes.imshow(shade, cmap=HEAT, vmin=0, vmax=1, interpolation="none")
         size = min(8, 260 / max(values.shape))
         _label_ticks(axes, panel["columns"], slanted=True, size=size)
-        axes.set_yticks(range(len(values)), [_wrap(row, 20) for row in panel["rows"]], fontsize=size)
-        axes.set(title=_wrap(panel["title"], 34), xlabel=across, ylabel=down)
+        axes.set_yticks(range(len(values)), [wrap(row, 20) for row in panel["rows"]], fontsize=size)
+        axes.set(title=wrap(panel["title"], 34), xlabel=across, ylabel=down)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         axes.set_facecolor("#e9e9e9")
@@ -160,7 +157,7 @@ def curves(
             if len(line["x"]) == 1:
                 look["ls"] = "none"
             keys[line["name"]] = axes.plot(_numbers(line["x"]), _numbers(line["y"]), **look)[0]
-        axes.set(title=_wrap(panel.get("title", ""), 38), xlabel=across, ylabel=up, ylim=(-0.01, 1.01))
+        axes.set(title=wrap(panel.get("title", ""), 38), xlabel=across, ylabel=up, ylim=(-0.01, 1.01))
         if square:
             axes.plot([0, 1], [0, 1], color="black", lw=0.5, ls=":")
             axes.set(xlim=(-0.01, 1.01), aspect="equal")
@@ -173,7 +170,7 @@ def curves(
         beside = (
             {"loc": "upper left", "bbox_to_anchor": (1.02, 1)} if len(panels) == 1 else {"loc": "lower right"}
         )
-        axes.legend(keys.values(), [_wrap(name, 30) for name in keys], fontsize=7.5, **beside)
+        axes.legend(keys.values(), [wrap(name, 30) for name in keys], fontsize=7.5, **beside)
 
 
 def _grid(
@@ -190,12 +187,8 @@ def _grid(
 
 def _label_ticks(axes: Axes, labels: Sequence[str], *, slanted: bool, size: float = 8) -> None:
     slant: Item = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    text = [_wrap(label, 20 if slanted else 13) for label in labels]
+    text = [wrap(label, 20 if slanted else 13) for label in labels]
     axes.set_xticks(range(len(labels)), text, fontsize=size, **slant)
-
-
-def _wrap(text: str, width: int) -> str:
-    return textwrap.fill(text, width, max_lines=3, placeholder="…", break_long_words=len(text) > 3 * width)
 
 
 def _numbers(values: Any) -> np.ndarray:

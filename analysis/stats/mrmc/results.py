@@ -9,6 +9,7 @@ from analysis.stats.mrmc.orh import Components
 from analysis.stats.mrmc.scores import MEASURES
 from analysis.stats.plan import Pair, Plan
 from analysis.stats.tables import Table
+from analysis.stats.wording import margin_in_words
 
 METHOD_NAMES = {
     "jackknife": "the Obuchowski-Rockette-Hillis method with jackknife covariances",
@@ -93,20 +94,20 @@ class Mrmc:
             }
             if not all(other.primary for other in self.differences):
                 row["Holm p"] = found.holm_p
-                notes.append("Holm p allows for this table's comparisons other than the primary one.")
+                notes.append(
+                    "Holm p allows for this table's secondary comparisons only, not for other outcomes."
+                )
             if verdict:
                 row |= {"Non-inferior": "shown" if verdict.shown else "not shown", "One-sided p": verdict.p}
                 notes.append(
-                    f"Non-inferiority is shown when the interval lies above −{verdict.margin:g} "
-                    "(one-sided, at 2.5%, not adjusted)."
+                    f"Non-inferiority is shown when the interval rules out a loss of "
+                    f"{margin_in_words(self.measure, verdict.margin)} (one-sided, at 2.5%, not adjusted)."
                 )
             rows.append(row)
         formats = {heading: style, "SE": ".4f" if self.measure == "auc" else "percent", "df": ".1f"}
         formats |= dict.fromkeys(["p", "Holm p", "One-sided p"], "p")
         title = f"{MEASURES[self.measure]}: each arm against its baseline"
-        return Table(
-            f"{self.measure}_differences", title, pd.DataFrame(rows), formats, self.plan.table_notes(*notes)
-        )
+        return Table(f"{self.measure}_differences", title, pd.DataFrame(rows), formats, notes)
 
     def _arms(self) -> Table:
         name = MEASURES[self.measure]
@@ -119,7 +120,7 @@ class Mrmc:
             }
             for arm in self.arms
         ]
-        notes = self.plan.table_notes(self.methods, *self.notes)
+        notes = [self.methods, *self.notes]
         title = f"{name} by arm, averaged over readers"
         return Table(f"{self.measure}_by_arm", title, pd.DataFrame(rows), {name: self._style}, notes)
 
@@ -129,9 +130,7 @@ class Mrmc:
             {"Arm": self.plan.label(own.arm), "Reader": own.reader, **cells(own.estimate, name)}
             for own in self.per_reader
         ]
-        notes = self.plan.table_notes(
-            "A reader's interval allows for the sampling of cases only.", *self.notes
-        )
+        notes = ["A reader's interval allows for the sampling of cases only.", *self.notes]
         return Table(
             f"{self.measure}_by_reader", f"{name} by reader", pd.DataFrame(rows), {name: self._style}, notes
         )

@@ -1,7 +1,7 @@
 """How many readers and cases? Power from a pilot study, or from stated assumptions."""
 
 from analysis.stats.power.assumed import Assumptions, assumptions_table, power_from_assumptions
-from analysis.stats.power.pilot import Pilot, measure_pilot, pilot_table, power_from_pilot
+from analysis.stats.power.pilot import Pilot, measure_pilot, pilot_table
 from analysis.stats.power.sizes import Power
 
 __all__ = [
@@ -12,5 +12,4 @@ __all__ = [
     "measure_pilot",
     "pilot_table",
     "power_from_assumptions",
-    "power_from_pilot",
 ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,6 +23,7 @@ from analysis.stats.power.sizes import (
 )
 from analysis.stats.reads import check_reads
 from analysis.stats.tables import Table
+from analysis.stats.wording import margin_in_words
 
 NOT_CROSSED = (
     "A pilot needs at least two readers who each read the same cases in both arms. For another design, "
@@ -63,7 +63,6 @@ class Pilot:
         return Power(
             general=general,
             these_readers=t_power(self.effect, 2 * of_cases / readers, margin=self.margin),
-            these_cases=t_power(self.effect, 2 * between / readers, readers - 1, self.margin),
         )
 
 
@@ -111,19 +110,14 @@ def measure_pilot(
     )
 
 
-def power_from_pilot(
-    frame: pd.DataFrame, plan: Plan | None = None, *, readers: int, cases: int, **options: Any
-) -> Power:
-    """The options are `measure_pilot`'s."""
-    return measure_pilot(frame, plan, **options).power(readers, cases)
-
-
 def pilot_table(
     pilot: Pilot, readers: Sequence[int] = READER_COUNTS, cases: Sequence[int] = CASE_COUNTS
 ) -> Table:
-    aim = f"To show non-inferiority within {pilot.margin:g}, given" if pilot.margin else "To detect"
+    margin = margin_in_words(pilot.measure, pilot.margin) if pilot.margin else ""
+    aim = f"To show non-inferiority within {margin}, given" if margin else "To detect"
+    gain = f"{pilot.effect:.3f}" if pilot.measure == "auc" else f"{100 * pilot.effect:.1f} percentage points"
     note = (
-        f"{aim} a true difference of {pilot.effect:.3f} in {MEASURES.get(pilot.measure, 'accuracy')}, when "
+        f"{aim} a true difference of {gain} in {MEASURES.get(pilot.measure, 'accuracy')}, when "
         f"every reader reads every case in both arms. Variances are from a pilot of {pilot.readers} readers and "
         f"{pilot.cases:,} cases (Hillis, Obuchowski and Berbaum); a small pilot's are rough."
     )

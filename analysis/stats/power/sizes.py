@@ -22,11 +22,10 @@ QUANTILES = (np.arange(200) + 0.5) / 200
 
 @dataclass(frozen=True)
 class Power:
-    """The chance of a significant result for readers and cases in general, or with either fixed."""
+    """The chance of a significant result for readers and cases in general, and for these readers only."""
 
     general: float
     these_readers: float
-    these_cases: float | None = None
 
 
 def t_power(effect: float, variance: float, df: float = math.inf, margin: float | None = None) -> float:

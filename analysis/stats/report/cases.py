@@ -3,11 +3,12 @@
 import pandas as pd
 
 from analysis.stats import model_tables
-from analysis.stats.case_tables import as_groups, case_charts, case_table, lower_first
+from analysis.stats.case_tables import as_groups, case_charts, case_table
 from analysis.stats.confusion import confusion_chart, confusion_table
 from analysis.stats.metrics import Scores, score
 from analysis.stats.report.material import Material
 from analysis.stats.report.section import Section
+from analysis.stats.wording import lower_first
 
 
 def cases(section: Section, material: Material) -> None:

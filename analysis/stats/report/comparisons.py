@@ -10,7 +10,7 @@ from analysis.stats.regression import regress
 from analysis.stats.report import roc
 from analysis.stats.report.material import Material
 from analysis.stats.report.section import Section
-from analysis.stats.tables import format_value
+from analysis.stats.tables import Table, format_value
 
 FORESTS: dict[str, tuple[str, str, dict[str, object]]] = {
     "correct": ("accuracy", "Difference in accuracy, percentage points", {"style": "points"}),
@@ -33,7 +33,7 @@ def summary(section: Section, material: Material) -> None:
     section.lead += filter(None, [material.inferred])
     for outcome in dict.fromkeys(found.outcome for found in analysis.comparisons):
         own = [found for found in analysis.comparisons if found.outcome == outcome]
-        section.add(analysis.comparison_table(outcome), _forest(own, material))
+        section.add(_noted(analysis.comparison_table(outcome), outcome, material), _forest(own, material))
         if outcome == "correct":
             section.add(descriptives.level_chart(material.labelled, material.comparisons, outcome))
     section.add(
@@ -66,7 +66,7 @@ def regression(section: Section, material: Material) -> None:
                     reads, material.plan, outcome=outcome, method=method, level=level, pooled=pooled
                 )
                 section.results.append(result)
-                section.add(result.table())
+                section.add(_noted(result.table(), outcome, material))
 
 
 def methods(section: Section, material: Material) -> None:
@@ -81,6 +81,10 @@ def methods(section: Section, material: Material) -> None:
         f"{reads['case'].nunique():,} cases, analysed as a {material.plan.design} design."
     ]
     section.lead += filter(None, [" ".join(material.declarations), *described, " ".join(sentences)])
+
+
+def _noted(table: Table, outcome: str, material: Material) -> Table:
+    return table.with_notes(*material.time_notes) if outcome == "seconds" else table
 
 
 def _forest(comparisons: list[Comparison], material: Material) -> Chart | None:

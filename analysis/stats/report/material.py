@@ -70,6 +70,7 @@ class Material:
     cases: Cases | None = None
     models: list[ModelOutput] = field(default_factory=list)
     model_notes: list[str] = field(default_factory=list)
+    time_notes: list[str] = field(default_factory=list)
     methods: list[str] = field(default_factory=list)
     flow: list[Table] = field(default_factory=list)
     inferred: str = ""
@@ -173,8 +174,7 @@ def material_from_reads(
     # Where many reads seem to be duplicates, the likelier fault is a missing arm column.
     repeated = {"reader", "case"} <= set(frame) and frame.duplicated(["reader", "case"]).mean() > 0.3
     reads = check_reads(frame, ["arm"] if repeated else [])
-    declarations = declarations_of(reads)
-    material = Material(title, reads, options=options, declarations=declarations, cautions=cautions)
+    material = Material(title, reads, options=options, declarations=declarations_of(reads), cautions=cautions)
     material.classes = in_order(reads["truth"]) if "truth" in reads else []
     if material.has("truth", "answer"):
         material.cautions += _doubts(reads)
@@ -188,7 +188,6 @@ def material_from_reads(
             options.primary or None,
             design=options.design or None,
             margin=options.margin,
-            simulated=SIMULATED in declarations,
         )
         if not options.comparisons and material.plan.comparisons:
             material.inferred = (

@@ -31,3 +31,13 @@ class Options:
     positive: list[str] = field(default_factory=list)
     model_arms: list[str] = field(default_factory=list)
     metadata_arms: list[str] = field(default_factory=list)
+
+    def departures(self, person: str) -> list[str]:
+        """That other answers count than were planned, so that no table is taken for the planned one."""
+        changes = {
+            "without slips": self.without_slips,
+            f"finished {person}s only": self.finished_only,
+            f"with {person}s who left": self.with_leavers,
+        }
+        chosen = ", ".join(change for change, made in changes.items() if made)
+        return [f"Sensitivity analysis: {chosen}."] if chosen else []

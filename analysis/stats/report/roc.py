@@ -3,7 +3,6 @@
 from contextlib import suppress
 from typing import Any
 
-from analysis.stats.effects import ALPHA
 from analysis.stats.errors import AnalysisError
 from analysis.stats.figures.chart import Chart
 from analysis.stats.figures.forest import forest_chart
@@ -11,7 +10,7 @@ from analysis.stats.mrmc import Mrmc, RocCurve, analyse_mrmc, roc_curve, roc_cur
 from analysis.stats.mrmc.scores import MEASURES
 from analysis.stats.report.material import Material, ModelOutput
 from analysis.stats.report.section import Section
-from analysis.stats.tables import format_value
+from analysis.stats.wording import conclusion, finding
 
 
 def roc(section: Section, material: Material) -> None:
@@ -31,10 +30,16 @@ def roc(section: Section, material: Material) -> None:
 
 
 def methods(material: Material) -> list[str]:
-    sentences = []
+    results = []
     for measure in _measures(material):
         with suppress(AnalysisError):  # The section itself gives the reason.
-            sentences.append(_analyse(material, measure).methods)
+            results.append(_analyse(material, measure))
+    sentences = [result.methods for result in results]
+    if any(not found.primary for result in results for found in result.differences):
+        sentences.append(
+            "Secondary tests of these were adjusted for the comparisons of one measure, by Holm's method, and "
+            "not for the number of measures."
+        )
     return sentences
 
 
@@ -52,26 +57,11 @@ def _headline(result: Mrmc) -> str:
     found = next((difference for difference in result.differences if difference.primary), None)
     if found is None:
         return ""
-    effect, is_auc = found.estimate, result.measure == "auc"
-    value, lower, upper = (
-        format_value(number, "+.3f" if is_auc else "points")
-        for number in (effect.value, effect.lower, effect.upper)
-    )
-    size = (
-        f"the AUC differed by {value}"
-        if is_auc
-        else f"{result.measure} differed by {value} percentage points"
-    )
-    text = f"{result.plan.name(*found.pair)}: {size}"
-    if effect.p is None:
+    text = f"{result.plan.name(*found.pair)}: {finding(result.measure, found.estimate)}"
+    if found.estimate.p is None:
         return f"{text}. There are too few reads or readers to test that."
-    text += f" (95% CI {lower} to {upper}; p {'< 0.001' if effect.p < 0.001 else f'= {effect.p:.3f}'})"
-    text += f", for these {result.fixed} only." if result.fixed else "."
-    if verdict := found.non_inferiority:
-        return f"{text} Non-inferiority was {'' if verdict.shown else 'not '}shown at a margin of {verdict.margin:g}."
-    return text + " The interval includes no difference, so this study does not show one." * (
-        effect.p >= ALPHA
-    )
+    scope = f", for these {result.fixed} only" if result.fixed else ""
+    return f"{text}{scope}. {conclusion(result.measure, found.estimate.p, found.non_inferiority)}".strip()
 
 
 def _measures(material: Material) -> list[str]:

@@ -1,6 +1,5 @@
-"""One part of a report, and its stored form."""
+"""One part of a report."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -51,23 +50,3 @@ class Section:
             item.stamped(*declarations) if isinstance(item, Chart) else item.with_notes(*declarations)
             for item in self.items
         ]
-
-    def to_json(self) -> str:
-        items = [
-            vars(item) if isinstance(item, Chart) else vars(item) | {"frame": item.frame.to_dict("split")}
-            for item in self.items
-        ]
-        return json.dumps(vars(self) | {"items": items, "results": []}, default=lambda array: array.tolist())
-
-    @classmethod
-    def from_json(cls, text: str) -> "Section":
-        import pandas as pd
-
-        from analysis.stats.tables import Table
-
-        stored = json.loads(text)
-        stored["items"] = [
-            Table(**item | {"frame": pd.DataFrame(**item["frame"])}) if "frame" in item else Chart(**item)
-            for item in stored["items"]
-        ]
-        return cls(**stored)

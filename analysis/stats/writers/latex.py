@@ -72,12 +72,7 @@ def _table(table: Table) -> str:
             height = 0
         pages[-1].append(line(row, "t"))
         height += tall
-    summary = "; ".join(f"{name}: {value}" for name, value in table.footer)
-    below = [
-        rf"\par\smallskip{{\footnotesize {escape(text)}\par}}"
-        for text in (summary, " ".join(table.notes))
-        if text
-    ]
+    below = [rf"\par\smallskip{{\footnotesize {escape(text)}\par}}" for text in table.small_print()]
     lines = []
     for number, page in enumerate(pages):
         lines += [

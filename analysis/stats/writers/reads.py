@@ -1,6 +1,7 @@
 """A table of reads as the files that other programs take."""
 
 import io
+import textwrap
 from collections.abc import Collection, Iterator, Mapping
 
 import pandas as pd
@@ -25,7 +26,7 @@ def reads_stata(reads: pd.DataFrame, codebook: Mapping[str, str], *, title: str 
     for name in frame.columns:
         if not pd.api.types.is_numeric_dtype(frame[name]):
             frame[name] = pd.Series([value or "" for value in _plain(frame[name])], frame.index, dtype=str)
-    labels = {STATA_NAMES.get(name, name): text[:STATA_LABEL] for name, text in codebook.items()}
+    labels = {STATA_NAMES.get(name, name): _stata_label(text) for name, text in codebook.items()}
     file = io.BytesIO()
     frame.rename(columns=STATA_NAMES).to_stata(
         file, write_index=False, version=118, variable_labels=labels, data_label=title[:STATA_LABEL]
@@ -61,6 +62,10 @@ def reads_imrmc(reads: pd.DataFrame, positive: Collection[str], *, label: str = 
     return b"".join(reads_csv(frame)).removeprefix(
         b"\xef\xbb\xbf"
     )  # R may read the mark into the first heading.
+
+
+def _stata_label(text: str) -> str:
+    return textwrap.shorten(text, STATA_LABEL, placeholder="… (see codebook)")
 
 
 def _plain(column: pd.Series) -> list:

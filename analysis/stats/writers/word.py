@@ -81,8 +81,7 @@ def _add_table(document: Any, table: Table, label: str, room_mm: float) -> None:
                 paragraph.paragraph_format.keep_with_next = True
             if index in (0, len(rows)):
                 _rule(cell, ["bottom"] if index else ["top", "bottom"])
-    summary = "; ".join(f"{name}: {value}" for name, value in table.footer)
-    for line in filter(None, [summary, " ".join(table.notes)]):
+    for line in table.small_print():
         _run(document.add_paragraph(), line, 8)
     document.add_paragraph()
 

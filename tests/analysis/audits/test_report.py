@@ -1,5 +1,8 @@
 import csv
 import io
+import random
+import shutil
+import subprocess
 import zipfile
 from collections import Counter
 
@@ -8,9 +11,12 @@ import pytest
 from django.core.management import call_command
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
+from analysis.archive import write_folder
+from analysis.audits.files import supplement_files
 from analysis.sources import AuditSource
 from analysis.stats.report import build_section
 from analysis.stats.report.options import Options
+from analysis.stats.rscript import audit_script
 from annotation.models import Audit
 from annotation.services.annotators import annotator_withdraw
 from annotation.services.audits import audit_state_change
@@ -226,7 +232,9 @@ def test_the_export_holds_everything_names_no_one_and_keeps_text_as_text(tmp_pat
     call_command("export", "--audit", "SECRETAUDIT", "--out", tmp_path / "all.zip")
     archive = zipfile.ZipFile(tmp_path / "all.zip")
     expected = {"report.html", "methods.txt", "protocol.json", "tables.docx", "tables.xlsx", "tables.tex"}
-    assert expected | {"figures/attributes-1.pdf", "figures/examples-1.png"} <= set(archive.namelist())
+    assert expected | {"analysis.R", "figures/attributes-1.pdf", "figures/examples-1.png"} <= set(
+        archive.namelist()
+    )
     texts = {
         name: archive.read(name).decode("utf-8-sig")
         for name in archive.namelist()
@@ -244,3 +252,40 @@ def test_the_export_holds_everything_names_no_one_and_keeps_text_as_text(tmp_pat
     assert len(pd.read_stata(io.BytesIO(archive.read("data/labels.dta")))) == 8
     with pytest.raises(Refusal, match="There is no audit"):
         call_command("export", "--audit", "other")
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+def test_the_r_script_gives_the_reports_shares_and_kappas(tmp_path):
+    audit = make_audit(make_pairs(count=12), control_percent=10, repeat_percent=10)
+    chance = random.Random(0)
+
+    def say(turn):
+        marks = {"=Hair": chance.choice(["malignant"] * 4 + ["benign", "different"])}
+        for words in ("Scale", "scaly"):
+            marks |= {words: chance.choice(["malignant", "benign"])} if chance.random() < 0.5 else {}
+        return (
+            ("artefact", {})
+            if number(turn) == 1
+            else (chance.choice(["malignant", "benign", "neither"]), marks)
+        )
+
+    for name in "ABC":
+        label_next(enrol(audit, name), say=say)
+    terms_merge(audit, terms=[audit.terms.get(name="scaly")], into="Scale", user=None)
+    write_folder(supplement_files(AuditSource(audit).frames(Options()), []), tmp_path)
+    subprocess.run(["Rscript", "-"], input=audit_script().encode(), cwd=tmp_path, check=True)
+
+    ours, theirs = (
+        pd.DataFrame(rows(audit, "relied_on", "ranked-attributes-1")),
+        pd.read_csv(tmp_path / "attributes-from-r.csv"),
+    )
+    assert (
+        theirs[["attribute", "side"]].values.tolist()
+        == ours[["Attribute", "Predominant side"]].values.tolist()
+    )
+    assert theirs[["share", "different"]].values == pytest.approx(
+        ours[["Share of pairs", "Different"]].values
+    )
+    assert theirs["lower"].values == pytest.approx(ours["Share of pairs lower"].values, abs=0.01)
+    kappas = [row["Fleiss’ kappa"] for row in rows(audit, "annotators", "agreement")]
+    assert sorted(pd.read_csv(tmp_path / "agreement-from-r.csv")["kappa"]) == pytest.approx(sorted(kappas))

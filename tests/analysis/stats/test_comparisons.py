@@ -9,12 +9,15 @@ from pytest import approx
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from analysis.stats.comparisons import compare
 from analysis.stats.mrmc import analyse_mrmc
 from analysis.stats.plan import DESIGNS, make_plan
 from analysis.stats.simulate import Population, Spread, simulate_study
 from analysis.stats.study import analyse_study
 from tests.support.reads import assert_presentable, seven_arms, two_arms
+
+
+def compare(reads, plan=None):
+    return analyse_study(reads, plan).comparisons
 
 
 @pytest.mark.parametrize(
@@ -151,17 +154,33 @@ def test_non_inferiority_turns_at_the_lower_limit(design):
     wide, narrow = (
         analyse_study(reads, make_plan(reads, [("a", "b")], margin=limit + step)) for step in (1e-4, -1e-4)
     )
-    assert "non-inferiority was shown" in wide.headline
-    assert "non-inferiority was not shown" in narrow.headline
+    assert "Non-inferiority was shown" in wide.headline
+    assert "Non-inferiority was not shown" in narrow.headline
 
 
-def test_tables_use_the_arms_names_and_admit_to_simulation():
+@pytest.mark.parametrize(
+    ("design", "among"), [("crossover", "a comparison"), ("parallel", "the smaller arm")]
+)
+def test_the_text_gives_the_degrees_of_freedom_that_were_used(design, among):
+    analysis = analyse_study(two_arms(design, readers=6, cases=12))
+    sentence = f"5 degrees of freedom: the number of readers in {among}, less one."
+    assert analysis.comparisons[0].df == 5
+    assert sentence in analysis.methods and sentence in str(analysis.tables()[0])
+
+
+@pytest.mark.parametrize(
+    ("measure", "margin"), [("sensitivity", "5 percentage points"), ("auc", "0.05 in the AUC")]
+)
+def test_a_margin_is_printed_in_the_units_of_its_interval(measure, margin):
+    result = analyse_mrmc(two_arms("crossover", ratings=True), measure=measure, threshold=50, margin=0.05)
+    assert f"a loss of {margin}" in str(result.tables()[0])
+
+
+def test_tables_use_the_arms_names():
     reads = two_arms("rotating")
-    tables = analyse_study(
-        reads, make_plan(reads, labels={"a": "Photo", "b": "Photo + AI"}, simulated=True)
-    ).tables()
+    tables = analyse_study(reads, make_plan(reads, labels={"a": "Photo", "b": "Photo + AI"})).tables()
     assert len({table.key for table in tables}) == 4
-    assert all("Photo + AI vs Photo" in str(table) and "Simulated data" in table.notes[0] for table in tables)
+    assert all("Photo + AI vs Photo" in str(table) for table in tables)
 
 
 def test_the_order_of_rows_changes_nothing():

@@ -8,7 +8,7 @@ from analysis.stats.case_tables import as_groups
 from analysis.stats.figures.chart import Chart
 from analysis.stats.report import build_section
 from analysis.stats.report.material import material_from_reads
-from analysis.stats.report.section import Section
+from analysis.stats.report.stored import StoredSection, as_json
 
 READS = pd.DataFrame(
     [
@@ -78,8 +78,8 @@ def test_subgroups(name, values, groups):
 
 def test_a_stored_section_prints_as_the_fresh_one_did():
     section = build_section(material_from_reads(READS), "summary")
-    stored = Section.from_json(section.to_json())
-    assert list(map(str, stored.tables)) == list(map(str, section.tables))
+    stored = StoredSection(as_json(section))
+    assert [str(table.with_numbers()) for table in stored.tables] == list(map(str, section.tables))
     assert [chart.key for chart in stored.charts] == [chart.key for chart in section.charts]
 
 

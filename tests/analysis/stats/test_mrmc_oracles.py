@@ -8,7 +8,7 @@ from pytest import approx
 from analysis.stats.mrmc import analyse_mrmc, ustat
 from analysis.stats.mrmc.scores import score_reads
 from analysis.stats.plan import make_plan
-from analysis.stats.power import measure_pilot, power_from_pilot
+from analysis.stats.power import measure_pilot
 from tests.support.reads import oracle
 
 FIXED = {"random_readers_random_cases": None, "fixed_readers": "readers", "fixed_cases": "cases"}
@@ -102,5 +102,5 @@ def test_power_against_rjafroc(shared):
     reads, expected = oracle(shared, "vandyke")
     assert measure_pilot(reads).cases == expected["power"]["inputs"]["KStar"]
     for row in expected["power"]["results"]:
-        power = power_from_pilot(reads, readers=row["J"], cases=row["K"], effect=row["effectSize"])
-        assert astuple(power) == approx((row["powerRRRC"], row["powerFRRC"], row["powerRRFC"]), rel=1e-5)
+        power = measure_pilot(reads, effect=row["effectSize"]).power(row["J"], row["K"])
+        assert astuple(power) == approx((row["powerRRRC"], row["powerFRRC"]), rel=1e-5)

@@ -1,0 +1,56 @@
+"""What the results page and its downloads share: the gate, the options in force, and starting a job."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.admin.views.decorators import staff_member_required
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+
+from analysis.editions import Edition
+from analysis.job_requests import job_request
+from analysis.sources import StudySource, source_for
+from studyapp.accounts.views import current_user
+from studyapp.common.pages import admin_page
+
+View = Callable[..., HttpResponseBase]
+
+
+def results_view(view: View) -> View:
+    """The one gate to any result: the user may see the source, and a study's results are uncovered."""
+
+    @never_cache
+    @staff_member_required
+    @wraps(view)
+    def guarded(request: HttpRequest, kind: str, pk: int | str, **kwargs: Any) -> HttpResponseBase:
+        source = source_for(request.user, kind, pk)
+        if isinstance(source, StudySource) and source.study.results_covered:
+            return _covered(request, source) if view.__name__ == "page" else redirect(source.url)
+        return view(request, source, **kwargs)
+
+    return guarded
+
+
+def options_query(request: HttpRequest) -> str:
+    """The options in force, without the section."""
+    query = request.GET.copy()
+    for name in [name for name in query if name == "section" or not query[name]]:
+        del query[name]
+    return query.urlencode()
+
+
+def start_job(request: HttpRequest, kind: str, edition: Edition, url: str) -> HttpResponse:
+    job = job_request(kind, edition.source, edition.options, url=url, user=current_user(request))
+    return redirect(reverse("analysis:wait", args=[job.pk]))
+
+
+def _covered(request: HttpRequest, source: StudySource) -> HttpResponse:
+    study = source.study
+    planned = sum(study.seats.values_list("read_count", flat=True))
+    return admin_page(
+        request, "analysis/covered.html", "Results", source=source, study=study, planned=planned
+    )
