@@ -1,5 +1,6 @@
 """The line between the app and the engine, whose libraries are an optional extra."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -9,8 +10,9 @@ from studyapp.common.errors import Refusal
 
 LIBRARIES = ("torch", "torchvision", "timm", "safetensors", "cv2", "skimage", "onnxruntime", "onnx2pytorch")
 HOW_TO_ADD = (
-    "Training and running models needs libraries that are not installed. In DermStudy's folder, run "
-    'pip install ".[inference]" and start DermStudy again. A table of probabilities imports without them.'
+    "Training and running models needs libraries that are not installed. To add them, run "
+    f'{sys.executable} -m pip install "dermstudy[inference]" and start DermStudy again. '
+    "A table of probabilities imports without them."
 )
 
 

@@ -43,7 +43,7 @@ def prediction_start(
     model: Model,
     dataset: Dataset,
     modality: str = "",
-    exact: bool | None = None,
+    exact: bool = True,
     different_patients: bool = False,
     user: User | None = None,
     here: bool = False,

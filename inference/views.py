@@ -1,11 +1,6 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.db.models import Count
-from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -18,10 +13,9 @@ from inference.forms.bringing import BringingForm
 from inference.forms.training import PredictionForm, TrainingForm
 from inference.models import Model
 from inference.selectors import prediction_rows
-from studyapp.accounts.views import current_user
+from studyapp.accounts.views import current_creator, current_user
 from studyapp.cases.models import Dataset, PredictionSet
-from studyapp.common.errors import Refusal
-from studyapp.common.pages import admin_page
+from studyapp.common.pages import admin_page, refusals_on_form
 from studyapp.jobs.models import Job
 
 
@@ -40,9 +34,7 @@ def models_page(request: HttpRequest) -> HttpResponse:
 
 @staff_member_required
 def train_page(request: HttpRequest) -> HttpResponse:
-    user = current_user(request)
-    if not user.is_creator:
-        raise PermissionDenied
+    user = current_creator(request)
     datasets = Dataset.objects.visible_to(user).order_by("-pk")
     chosen = request.GET.get("dataset", "")
     if not chosen.isdecimal():
@@ -52,7 +44,7 @@ def train_page(request: HttpRequest) -> HttpResponse:
     dataset = get_object_or_404(datasets, pk=chosen)
     form = TrainingForm(request.POST or None, dataset=dataset)
     if form.is_valid():
-        with _refusals_on(form):
+        with refusals_on_form(form):
             name = form.cleaned_data["name"]
             return redirect(
                 services.training_start(dataset=dataset, name=name, options=form.options(), user=user)
@@ -62,13 +54,11 @@ def train_page(request: HttpRequest) -> HttpResponse:
 
 @staff_member_required
 def bring_page(request: HttpRequest) -> HttpResponse:
-    user = current_user(request)
-    if not user.is_creator:
-        raise PermissionDenied
+    user = current_creator(request)
     datasets = Dataset.objects.visible_to(user).order_by("name")
     form = BringingForm(request.POST or None, request.FILES or None, datasets=datasets)
     if form.is_valid():
-        with _refusals_on(form):
+        with refusals_on_form(form):
             given = {
                 name: form.cleaned_data[name]
                 for name in ["name", "modality", "dataset", "trained_on_dataset"]
@@ -89,10 +79,10 @@ def model_page(request: HttpRequest, pk: int) -> HttpResponse:
         initial={"dataset": model.dataset},
     )
     if form.is_valid():
-        if not user.is_creator:
-            raise PermissionDenied
-        with _refusals_on(form):
-            return redirect(services.prediction_start(model=model, user=user, **form.cleaned_data))
+        with refusals_on_form(form):
+            return redirect(
+                services.prediction_start(model=model, user=current_creator(request), **form.cleaned_data)
+            )
     aids = PredictionSet.objects.filter(pk__in=model.outputs.values("prediction_set"), dataset__in=datasets)
     return _page(
         request,
@@ -150,11 +140,3 @@ def _visible_model(request: HttpRequest, pk: int) -> Model:
 def _page(request: HttpRequest, template: str, title: str, **context: object) -> HttpResponse:
     how_to_add = "" if has_inference() else HOW_TO_ADD
     return admin_page(request, f"inference/{template}.html", title, how_to_add=how_to_add, **context)
-
-
-@contextmanager
-def _refusals_on(form: Form) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))

@@ -6,7 +6,9 @@ from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from PIL import Image
+from torch.nn import functional
 
 from inference.engine.card import Card
 from inference.engine.preprocess import preprocess
@@ -15,6 +17,7 @@ from inference.engine.preprocess import preprocess
 # time, but not below `side` pixels on the short side; None asks for every pixel.
 Loader = Callable[[Any, int | None], np.ndarray]
 
+LARGE_PIXELS = 2_000_000
 FILTERS = {
     "bilinear": Image.Resampling.BILINEAR,
     "bicubic": Image.Resampling.BICUBIC,
@@ -46,19 +49,28 @@ def clean(card: Card, pixels: np.ndarray) -> np.ndarray:
 
 
 def frame(card: Card, pixels: np.ndarray) -> Framed:
-    """Clean, resize and crop as timm and torchvision do, to the pixel."""
-    image = Image.fromarray(clean(card, pixels))
+    """Clean, resize and crop as timm and torchvision do."""
+    pixels = clean(card, pixels)
     if card.crop == "squash":
-        resized = image.resize((card.width, card.height), FILTERS[card.interpolation])
-        return Framed(np.asarray(resized), (0.0, 0.0, 1.0, 1.0))
+        return Framed(_resized(pixels, card.width, card.height, card.interpolation), (0.0, 0.0, 1.0, 1.0))
 
     assert card.crop_fraction
+    rows, columns = pixels.shape[:2]
     cover_width, cover_height = int(card.width / card.crop_fraction), int(card.height / card.crop_fraction)
-    if cover_width * image.height >= cover_height * image.width:
-        width, height = cover_width, cover_width * image.height // image.width
+    if cover_width * rows >= cover_height * columns:
+        width, height = cover_width, cover_width * rows // columns
     else:
-        width, height = cover_height * image.width // image.height, cover_height
+        width, height = cover_height * columns // rows, cover_height
     left, top = round((width - card.width) / 2), round((height - card.height) / 2)
     right, bottom = left + card.width, top + card.height
-    cropped = image.resize((width, height), FILTERS[card.interpolation]).crop((left, top, right, bottom))
-    return Framed(np.asarray(cropped), (left / width, top / height, right / width, bottom / height))
+    cropped = _resized(pixels, width, height, card.interpolation)[top:bottom, left:right]
+    return Framed(np.ascontiguousarray(cropped), (left / width, top / height, right / width, bottom / height))
+
+
+def _resized(pixels: np.ndarray, width: int, height: int, interpolation: str) -> np.ndarray:
+    if interpolation == "nearest" or pixels.shape[0] * pixels.shape[1] < LARGE_PIXELS:
+        return np.asarray(Image.fromarray(pixels).resize((width, height), FILTERS[interpolation]))
+    # Pillow's filter, nine times as fast. About one value in 400 rounds the other way.
+    batch = torch.from_numpy(np.require(pixels, requirements="CW"))[None].permute(0, 3, 1, 2)
+    resized = functional.interpolate(batch, (height, width), mode=interpolation, antialias=True)
+    return resized[0].permute(1, 2, 0).numpy()

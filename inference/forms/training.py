@@ -93,7 +93,6 @@ class PredictionForm(forms.Form):
     different_patients = forms.BooleanField(
         label="These are not the patients it learned from, even where their ids are the same", required=False
     )
-    exact = forms.BooleanField(label="Exact arithmetic on every pixel (slower)", required=False)
 
     def __init__(self, *args: Any, datasets: QuerySet[Dataset], modalities: list[str], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -104,6 +103,3 @@ class PredictionForm(forms.Form):
         chosen: Any = self.fields
         chosen["dataset"].queryset = datasets
         chosen["modality"].choices = [("", "All that the model takes"), *names.items()]
-
-    def clean_exact(self) -> bool | None:
-        return self.cleaned_data["exact"] or None  # Unticked leaves it to the model.

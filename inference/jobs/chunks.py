@@ -47,13 +47,11 @@ def chunks_of(job: Job) -> list[Chunk]:
         still_there(Model, job.params["model_id"]),
         still_there(Dataset, job.params["dataset_id"]),
     )
-    chunks = []
+    chunks, exact = [], job.params["exact"] is not False
     for modality, part in parts_for(model, dataset, job.params["modality"]).items():
         if frozen_by(model, dataset, [modality]):
             continue
         images = Image.objects.filter(case__dataset=dataset, modality=modality, rank=0).order_by("pk")
-        # A model trained here learned with the shortcuts. A brought one must match its makers' figures.
-        exact = not model.training if job.params["exact"] is None else job.params["exact"]
         listed = list(images.values_list("pk", "case"))
         for start in range(0, len(listed), CHUNK_IMAGES):
             pks, cases = zip(*listed[start : start + CHUNK_IMAGES], strict=True)

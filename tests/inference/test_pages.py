@@ -60,4 +60,4 @@ def test_who_may_see_and_do_what(trained, spots, coordinator_client, django_capt
 @pytest.mark.parametrize("page", ["models", "bring"])
 def test_pages_say_how_to_add_the_extra(coordinator_client, monkeypatch, page):
     monkeypatch.setattr("inference.availability.LIBRARIES", ["no_such_library"])
-    assert ".[inference]" in coordinator_client.get(reverse(f"inference:{page}")).text
+    assert "dermstudy[inference]" in coordinator_client.get(reverse(f"inference:{page}")).text

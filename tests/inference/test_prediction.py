@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,9 +7,11 @@ from django.core.management import call_command
 from PIL import Image as Picture
 
 from inference.engine.predict import predict
+from inference.images import load_pixels
 from inference.jobs import chunks
 from studyapp.cases.importing import dataset_import
 from studyapp.cases.models import Image, PredictionSet
+from studyapp.cases.pixels import load_image
 from studyapp.common.errors import Refusal
 from studyapp.jobs.models import Job
 from studyapp.jobs.services import job_resume
@@ -108,3 +111,17 @@ def test_other_spellings_are_matched_but_an_unstated_modality_is_asked_for(train
         freeze("--modality", "clinical", dataset="Plain")
     assert set(aid.classes) == {*plain.class_names, "BCC"}
     assert all(aid.classes[np.argmax(row.probabilities)] == row.case.truth for row in aid.predictions.all())
+
+
+@pytest.mark.parametrize(("mode", "suffix"), [("RGB", "jpg"), ("L", "jpg"), ("RGB", "png")])
+def test_a_model_gets_the_pixels_that_readers_get_or_a_refusal(db, settings, mode, suffix):
+    path = Path(settings.MEDIA_ROOT) / f"stored.{suffix}"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    noise = np.random.default_rng(0).integers(0, 256, (201, 303, 3), dtype=np.uint8)
+    Picture.fromarray(noise).convert(mode).save(path)
+    image = Image(full=path.name, source_name="Mole")
+    np.testing.assert_array_equal(load_pixels(image, None), load_image(path))
+    for kept in (path.stat().st_size // 2, 0):
+        path.write_bytes(path.read_bytes()[:kept])
+        with pytest.raises(Refusal, match="Mole is missing or damaged"):
+            load_pixels(image, None)

@@ -110,4 +110,4 @@ from inference.services import training_start
 training_start(dataset=None, name="Ours", options=None)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert 'pip install ".[inference]"' in done.stderr.splitlines()[-1]
+    assert 'pip install "dermstudy[inference]"' in done.stderr.splitlines()[-1]

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from inference.engine.classifier import Classifier
 from inference.engine.hardware import Batches
-from inference.engine.saliency.packing import PackedConvolutions
+from inference.engine.packing import PackedConvolutions
 
 
 class Score:

@@ -25,7 +25,8 @@ class Command(BaseCommand):
         parser.add_argument(
             "--exact",
             action=BooleanOptionalAction,
-            help="decode every pixel, and compute in float32 (the default for brought models)",
+            default=True,
+            help="--no-exact uses bfloat16 where the hardware has it: faster, but probabilities move a little",
         )
         parser.add_argument(
             "--different-patients",

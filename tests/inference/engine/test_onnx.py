@@ -114,7 +114,7 @@ def theirs(path, inputs):
 
 
 def ours(card, folder, **options):
-    return np.array(list(predict(load_classifier(card, folder, **options), PHOTOS, as_given, exact=True)))
+    return np.array(list(predict(load_classifier(card, folder, **options), PHOTOS, as_given)))
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 import torch
+from PIL import Image
+from timm.data import create_transform
 
 from inference.engine.classifier import Classifier
+from inference.engine.framing import frame
 from inference.engine.hardware import Hardware
 from inference.engine.predict import predict
 from tests.support.models import as_given, plain_card
@@ -42,19 +45,27 @@ def test_a_model_that_the_fast_precision_upsets_runs_in_float32():
     assert run(Brightness(error=0.3)) == pytest.approx(run(Brightness(0), exact=True))
 
 
-@pytest.mark.parametrize(("shift", "full_decodes"), [(1, range(1, 30)), (12, range(200, 300))])
-def test_a_reduced_decode_is_used_only_while_it_changes_little(shift, full_decodes):
-    sides = []
+def test_by_default_every_pixel_is_used_in_float32():
+    sides, network = [], Brightness(error=0.035)
 
     def loader(level, side):
         sides.append(side)
-        return np.full((32, 32, 3), level + (shift if side else 0), np.uint8)
+        return np.full((32, 32, 3), level, np.uint8)
 
-    classifier = Classifier(plain_card(), [Brightness(0)], hardware=WITH_BFLOAT16)
-    levels = [*range(110, 210), *range(10, 110)]
-    found = np.array(list(predict(classifier, levels, loader)))
-    assert sides.count(None) in full_decodes
-    assert found == pytest.approx(np.array(list(predict(classifier, levels, loader, exact=True))), abs=0.02)
+    list(predict(Classifier(plain_card(), [network], hardware=WITH_BFLOAT16), range(100), loader))
+    assert sides == [None] * 100 and network.exact_images == 100
+
+
+@pytest.mark.parametrize("interpolation", ["bilinear", "bicubic"])
+def test_a_large_photograph_is_framed_as_timm_frames_it(interpolation):
+    coarse = Image.fromarray(np.random.default_rng(0).integers(0, 256, (150, 200, 3), dtype=np.uint8))
+    photograph = coarse.resize((2001, 1500))
+    card = plain_card(width=224, height=224, crop="centre", crop_fraction=0.9, interpolation=interpolation)
+    by_timm = create_transform(224, crop_pct=0.9, interpolation=interpolation, normalize=False)(photograph)
+    difference = abs(
+        frame(card, np.asarray(photograph)).pixels - by_timm.permute(1, 2, 0).numpy().astype(int)
+    )
+    assert difference.max() <= 1 and difference.mean() < 0.01
 
 
 def test_images_are_read_only_a_little_ahead():

@@ -33,7 +33,7 @@ def brought(card, files, folder):
 
 
 def ours(classifier, photos=PHOTOS):
-    return np.array(list(predict(classifier, photos, as_given, exact=True)))
+    return np.array(list(predict(classifier, photos, as_given)))
 
 
 def audit_input(side, photos=PHOTOS):
