@@ -81,7 +81,7 @@ class Explainer:
     def _by_masks(self, pixels: np.ndarray, image: Tensor, methods: set[str]) -> dict[str, Attribution]:
         start = time.perf_counter()
         superpixels = find_superpixels(pixels)
-        scores = score_masks(self.score, image, plain_skin(image), superpixels)
+        scores = score_masks(self.score, image, plain_skin(image), superpixels).filled_in()
         seconds = time.perf_counter() - start
         areas = np.bincount(superpixels.ravel())
         fits = {"lime": MaskedScores.lime, "kernel-shap": MaskedScores.kernel_shap}

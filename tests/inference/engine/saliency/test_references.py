@@ -135,7 +135,7 @@ def test_with_every_mask_lime_matches_captum(classifier, image):
 def test_one_shared_sample_of_masks_matches_captums_two(classifier, image):
     labels = find_superpixels(PIXELS)
     assert labels.max() > 15
-    ours = score_masks(Score(classifier, 1), image, plain_skin(image), labels)
+    ours = score_masks(Score(classifier, 1), image, plain_skin(image), labels).filled_in()
     assert error(ours.lime(), by_masks(captum_lime(classifier), image, labels, n_samples=2000)) < 0.15
     assert (
         error(ours.kernel_shap(), by_masks(KernelShap(Odds(classifier)), image, labels, n_samples=2000))
