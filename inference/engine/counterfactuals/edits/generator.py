@@ -13,6 +13,7 @@ from inference.engine.counterfactuals.edits.search import Search, Subject
 from inference.engine.counterfactuals.interface import Counterfactual, Target
 from inference.engine.errors import EngineError
 from inference.engine.hardware import Batches
+from inference.engine.packing import PackedConvolutions
 from inference.engine.preprocess.images import shrink
 
 STEPS_BETWEEN = 3
@@ -31,6 +32,7 @@ class ConstrainedEdits:
                 f"{classifier.why_not_differentiable}"
             )
         self.target, self.between_batches = target, between_batches
+        self.packing = PackedConvolutions()
         self.batch_size = classifier.hardware.batch_size(card.width, card.height)
         # A backward pass keeps every activation of every network and view.
         self.batches = Batches(max(1, self.batch_size // (len(classifier.members) * card.views)))
@@ -73,7 +75,7 @@ class ConstrainedEdits:
 
     def _margins(self, views: Sequence[Tensor]) -> Tensor:
         images = torch.stack(list(views)).contiguous(memory_format=torch.channels_last)
-        with self.target.classifier.hardware.autocast():
+        with self.target.classifier.hardware.autocast(), self.packing:
             return self.target.log_odds(images) - self.target.threshold_log_odds
 
     @torch.no_grad()

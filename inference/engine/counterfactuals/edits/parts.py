@@ -72,6 +72,13 @@ LEAPS = torch.stack(
         for amount in amounts
     ]
 )
+LIGHT = slice(0, SLICES["Colour balance"].stop)  # brightness, redness and yellowness of the whole image
+
+
+def trend_of(after_leaps: Tensor) -> Tensor:
+    """For each number of LIGHT, the score's slope from its leap one way to its leap the other."""
+    rises = (after_leaps[1::2] - after_leaps[::2]).nan_to_num(0, 0, 0)
+    return rises[LIGHT] / (LEAPS[1::2] - LEAPS[::2]).diagonal()[LIGHT].to(rises.device)
 
 
 def spread(grid: Tensor, down: Tensor, across: Tensor) -> Tensor:

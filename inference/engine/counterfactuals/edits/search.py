@@ -7,7 +7,7 @@ from torch import Tensor
 
 from inference.engine.classifier import Classifier
 from inference.engine.counterfactuals.edits.canvas import Anatomy, Canvas, to_pixels
-from inference.engine.counterfactuals.edits.parts import EASE, LEAPS, REACH, SIZE
+from inference.engine.counterfactuals.edits.parts import EASE, LEAPS, LIGHT, REACH, SIZE, trend_of
 from inference.engine.framing import clean
 
 SHIFT, ZOOM = 0.04, 0.06  # of half the image
@@ -17,6 +17,7 @@ MOMENTUM = 0.6
 # less: its edit is plain to see already, and more would only look strange.
 AIMS = {3: 2.0, 10: 0.9, 24: 0.3}
 STUBBORN = 10  # From this step on, the limits widen and the views vary less.
+LAST_RESORT = 24  # Until this step, the light follows its wide trend and not the slope underfoot.
 MOST_STEPS = 36
 DECISIVE = 3.0  # in log-odds
 
@@ -71,6 +72,7 @@ class Search:
         self.edit = torch.zeros(SIZE, device=subject.device, requires_grad=True)
         self.velocity = torch.zeros_like(self.edit)
         self.start = torch.zeros_like(self.edit)
+        self.trend = self.start[LIGHT].clone()
         self.steps = 0
         self.margin = 0.0  # a running mean over the random views
         self.unrest = 0.0  # how far one view strays from it
@@ -94,11 +96,12 @@ class Search:
 
     @torch.no_grad()
     def leap(self, unedited: Tensor, after_leaps: Tensor) -> None:
-        """Start from the strongest of LEAPS, if it settles the call alone.
+        """Start from the strongest of LEAPS, if it settles the call alone, and note the trend across them.
 
         A gradient sees only the slope underfoot, so it misses a shortcut that sets in some way off.
         """
         margins = self.direction * after_leaps
+        self.trend = trend_of(margins)
         if margins.max() > max(0, self.direction * float(unedited) + DECISIVE):
             self.start = LEAPS[int(margins.argmax())].to(margins.device)
             self.edit.copy_(self.start)
@@ -115,6 +118,8 @@ class Search:
         self.margin += (margin - self.margin) / 2
         self.steps += 1
         gradient = gradient.nan_to_num(0, 0, 0)
+        if self.steps < LAST_RESORT:
+            gradient[LIGHT] = self.trend
         limits = 1 + (REACH.to(gradient.device) - 1) * min(max(self.steps / STUBBORN - 1, 0), 1)
         limits = limits.maximum(self.start.abs())
         gradient = gradient * ~((self.edit.abs() >= limits) & (gradient * self.edit > 0))

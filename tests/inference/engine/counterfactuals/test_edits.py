@@ -121,6 +121,20 @@ def test_a_shortcut_that_the_local_gradient_points_away_from_is_found(images):
     assert max(pair.shares, key=pair.shares.get) == "Colour balance"
 
 
+def test_the_light_follows_its_wide_trend_where_no_single_leap_settles_the_call(images):
+    start = yellowness(torch.tensor(images[0]).permute(2, 0, 1)[None] / 255).item()
+
+    def mostly_yellow(batch):
+        change = yellowness(batch) - start
+        return 0.4 * (change - 0.12).relu() - 0.05 * change + dark_edge(batch)
+
+    [pair] = ConstrainedEdits(relying_on(mostly_yellow, images[0], offset=0.3)).generate(images[:1])
+    benign, malignant = (
+        torch.tensor(one).permute(2, 0, 1)[None] / 255 for one in (pair.benign, pair.malignant)
+    )
+    assert yellowness(malignant) > yellowness(benign)
+
+
 def test_what_the_model_ignores_is_left_alone(images):
     [pair] = ConstrainedEdits(relying_on(yellowness, images[0])).generate(images[:1])
     benign, malignant = (
