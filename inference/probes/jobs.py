@@ -14,15 +14,15 @@ from inference.engine.checkpoints import fill_array
 from inference.engine.framing import frame
 from inference.engine.probes.catalogue import COLUMNS, PROBES, columns_of, hue_of
 from inference.engine.probes.scoring import probe_images, recoloured, tints, uncleaned
-from inference.engine.progress import Progress, part_of
+from inference.engine.progress import Progress
 from inference.images import load_pixels
+from inference.jobs.modalities import modalities_in_turn
 from inference.jobs.storing import checkpoint_folder, still_there
 from inference.models import Model
 from inference.probes.models import Example, ProbeRun
 from inference.probes.selectors import sampled_images
-from inference.selectors import cases_learned_from, classes_in, parts_for
+from inference.selectors import cases_learned_from, classes_in
 from studyapp.cases.models import Dataset, Image
-from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
 
@@ -32,12 +32,13 @@ TILE_WIDTH = 160
 
 def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality: str, limit: int) -> Outcome:
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
-    parts, classes = parts_for(model, dataset, modality), classes_in(model, dataset)
+    classes = classes_in(model, dataset)
     seen, all_tints = cases_learned_from(model, dataset), {p.key: tints(p) for p in PROBES if p.is_cast}
     runs, shown = [], []
-    for number, (code, part) in enumerate(parts.items()):
-        if not (images := list(sampled_images(dataset, code, limit))):
-            continue
+    turns = modalities_in_turn(
+        model, dataset, modality, context.progress, lambda code: sampled_images(dataset, code, limit)
+    )
+    for _, code, part, images, progress in turns:
         run = ProbeRun(
             part=part,
             dataset=dataset,
@@ -47,14 +48,10 @@ def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality:
             trained_on=sum(image.case_id in seen for image in images),
             tints=all_tints,
         )
-        label = f"{dataset.modality_names[code]}: "
-        progress = part_of(context.progress, number / len(parts), (number + 1) / len(parts), label)
         with engine_errors():
             run.probabilities = _scores(context, run, images, progress).astype("<f4").tobytes()
         runs.append(run)
         shown += [(run, image, row) for row, image in enumerate(images[:EXAMPLES])]
-    if not runs:
-        raise Refusal(f'{dataset} has no image left that "{model}" takes.')
     with transaction.atomic():
         still_there(Model, model_id)
         still_there(Dataset, dataset_id)
@@ -68,7 +65,6 @@ def run_probes(context: JobContext, *, model_id: int, dataset_id: int, modality:
 
 
 def _scores(context: JobContext, run: ProbeRun, images: list[Image], progress: Progress) -> np.ndarray:
-    progress(0, "loading the model")
     classifier = run.part.load(gradients=False)
 
     def rows_from(start: int) -> Iterator[np.ndarray]:

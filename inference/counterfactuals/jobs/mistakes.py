@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,18 +22,18 @@ from inference.engine.counterfactuals.interface import Target
 from inference.engine.errors import EngineError
 from inference.engine.predict import predict
 from inference.engine.preprocess.images import shrink
-from inference.engine.progress import Progress, part_of
+from inference.engine.progress import Progress
 from inference.engine.saliency.assessment import assess
 from inference.engine.saliency.explainer import REFERENCE_IMAGES, Explainer
 from inference.engine.saliency.methods import METHODS
 from inference.images import load_pixels
+from inference.jobs.modalities import modalities_in_turn
 from inference.jobs.storing import checkpoint_folder, still_there
 from inference.models import Model
-from inference.selectors import cases_learned_from, classes_in, frozen_by, parts_for
+from inference.selectors import cases_learned_from, classes_in, frozen_by
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import as_jpeg
-from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
 from studyapp.jobs.runner import JobContext
 
@@ -51,24 +52,20 @@ def review_mistakes(
     methods: list[str],
 ) -> Outcome:
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
-    parts, learned = parts_for(model, dataset, modality), cases_learned_from(model, dataset)
-    found = []
-    for number, (code, part) in enumerate(parts.items()):
-        if not (images := images_in_order(model, dataset, code)):
-            continue
+    learned, found = cases_learned_from(model, dataset), []
+    turns = modalities_in_turn(
+        model, dataset, modality, context.progress, partial(images_in_order, model, dataset)
+    )
+    for _, code, part, images, progress in turns:
         review = Review(part=part, dataset=dataset, modality=code, notes=[])
         review.positive_class = code_of(model, own_class, dataset)
         if not (fresh := [image for image in images if image.case_id not in learned]):
             review.notes.append("The model learned from all these cases, so it makes fewer mistakes on them.")
         elif len(fresh) < len(images):
             review.notes.append(f"The {len(images) - len(fresh):,} cases that it learned from are left out.")
-        label = f"{dataset.modality_names[code]}: " * (len(parts) > 1)
-        progress = part_of(context.progress, number / len(parts), (number + 1) / len(parts), label)
         with engine_errors():
             reviewer = _Reviewer(context, review, own_class, progress)
             found.append((review, reviewer.run(fresh or images, limit, methods)))
-    if not found:
-        raise Refusal(f'{dataset} has no image left that "{model}" takes.')
     with transaction.atomic():
         still_there(Model, model_id)
         for review, mistakes in found:
@@ -79,7 +76,6 @@ def review_mistakes(
 
 class _Reviewer:
     def __init__(self, context: JobContext, review: Review, own_class: str, progress: Progress) -> None:
-        progress(0, "loading the model")
         self.context, self.review, self.progress = context, review, progress
         self.classifier: Classifier = review.part.load()
         self.target = Target.of(self.classifier, own_class)

@@ -18,12 +18,13 @@ from inference.engine.counterfactuals.checks import ColourRange
 from inference.engine.counterfactuals.edits.generator import ConstrainedEdits
 from inference.engine.counterfactuals.interface import Counterfactual, Generator, Target
 from inference.engine.errors import EngineError
-from inference.engine.progress import Progress, part_of
+from inference.engine.progress import Progress
 from inference.exaggeration.models import TrainedGenerator
 from inference.images import load_pixels
+from inference.jobs.modalities import modalities_in_turn
 from inference.jobs.storing import still_there
 from inference.models import Model, Part
-from inference.selectors import cases_learned_from, parts_for
+from inference.selectors import cases_learned_from
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import as_jpeg
@@ -48,24 +49,20 @@ def make_pairs(
 ) -> Outcome:
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
     trained = still_there(TrainedGenerator, generator_id) if generator_id else None
-    parts = parts_for(model, dataset, modality)
     sets = []
-    for number, (code, part) in enumerate(parts.items()):
+    turns = modalities_in_turn(
+        model, dataset, modality, context.progress, lambda code: images_in_order(model, dataset, code)[:limit]
+    )
+    for number, code, part, images, progress in turns:
         marker = context.scratch / f"set-{number}"
         pair_set = PairSet.objects.filter(pk=marker.read_text()).first() if marker.exists() else None
-        if not pair_set and (images := images_in_order(model, dataset, code)[:limit]):
-            label = f"{dataset.modality_names[code]}: " * (len(parts) > 1)
-            progress = part_of(context.progress, number / len(parts), (number + 1) / len(parts), label)
-            progress(0, "loading the model")
+        if not pair_set:
             with engine_errors():
                 target = Target.of(part.load(gradients=not trained), own_class, threshold)
                 maker = _Maker(context, part, dataset, code, target, images, progress)
                 pair_set = maker.freeze(maker.generate(trained))
             marker.write_text(str(pair_set.pk))
-        if pair_set:
-            sets.append(pair_set)
-    if not sets:
-        raise Refusal(f'{dataset} has no image left that "{model}" takes.')
+        sets.append(pair_set)
     url = sets[0].get_absolute_url() if len(sets) == 1 else reverse("annotation:audits")
     return Outcome("\n".join(line for one in sets for line in judging.lines_about(one)), url, "See the pairs")
 
