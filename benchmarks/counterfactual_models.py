@@ -1,4 +1,4 @@
-"""The models, images and planted shortcuts of benchmarks/counterfactuals.py, fixed before any tuning."""
+"""The models, images and planted shortcuts of benchmarks/counterfactuals.py."""
 
 import hashlib
 import json
@@ -8,10 +8,10 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from ham10000 import CLASSES, ham_examples
-from ham10000 import loader as plain_loader
-from ham10000_lesions import held_out_lesions, read_rows
 
+from benchmarks.ham10000 import CLASSES, ham_examples
+from benchmarks.ham10000 import loader as plain_loader
+from benchmarks.ham10000_lesions import held_out_lesions, read_rows
 from inference.engine.card import Card
 from inference.engine.classifier import Classifier
 from inference.engine.training.recipes import RECIPES
@@ -20,7 +20,7 @@ from inference.engine.training.splits import Example, split_cases
 from inference.engine.weights import load_classifier
 from studyapp.cases.pixels import load_image
 
-TUNING_IMAGES = 10  # of each data set
+TUNING_IMAGES = 25  # of each data set
 _RESNET = replace(RECIPES["fine-tune"], networks=("resnet18.a1_in1k",), learning_rate=4e-4, sampling_power=0)
 RESNET_RECIPE = replace(_RESNET, size=(224, 224), epochs=2, epoch_images=(1280, 1280))
 # With no augmentation of colour or sharpness, which would blunt the shortcuts.
@@ -71,16 +71,16 @@ def _shuffled(paths: list[Path]) -> list[Path]:
     return sorted(paths, key=lambda path: hashlib.sha256(path.stem.encode()).digest())
 
 
-def images(data: Path, name: str, *, tuning: bool = False) -> list[Path]:
-    """None is of a lesion that was trained on. HAM10000's sharp originals come first, then small copies."""
+def images(data: Path, name: str) -> list[Path]:
+    """None was trained or tuned on. HAM10000's sharp originals come first, then small copies."""
     ham = data / "ham10000"
     paths = _shuffled(list((ham / "originals" if name == "ham" else data / "clinical" / "images").iterdir()))
     if name == "ham":
         lesions = {row["image_id"]: row["lesion_id"] for row in read_rows(ham)}
         others = held_out_lesions(ham) - {lesions[path.stem] for path in paths}
         one_each = {lesion: image for image, lesion in lesions.items() if lesion in others}
-        paths += _shuffled([ham / "images" / f"{image}.jpg" for image in one_each.values()])[:30]
-    return paths[:TUNING_IMAGES] if tuning else paths[TUNING_IMAGES:]
+        paths += _shuffled([ham / "images" / f"{image}.jpg" for image in one_each.values()])[:45]
+    return paths[TUNING_IMAGES:]
 
 
 def _examples(ham: Path) -> list[Example]:
@@ -111,7 +111,7 @@ def trained_model(data: Path, work: Path, name: str) -> Classifier:
         return SHORTCUTS[name].plant(image) if name in SHORTCUTS and source[1] == "mel" else image
 
     if name == "vit":  # the default model of benchmarks/ham10000.py
-        examples = ham_examples(ham, by_image=False)
+        examples = ham_examples(ham)
         split = split_cases(examples, CLASSES, seed=0, test_cases=held_out_lesions(ham))
         trained = train(examples, split, RECIPES["default"], loader=plain_loader, folder=folder, seed=0)
     else:

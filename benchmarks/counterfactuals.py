@@ -1,6 +1,6 @@
 """Judge constrained edits on real images that were not used to tune them.
 
-    python benchmarks/counterfactuals.py ../shared/data --work /tmp/pairs resnet:ham:100 vit:pad:50 shortcuts
+    python -m benchmarks.counterfactuals ../shared/data --work /tmp/pairs resnet:ham:100 vit:pad:35 shortcuts
 
 A run is MODEL:IMAGES:COUNT, with resnet or vit, and ham or pad; it writes a contact sheet to the work
 folder. "shortcuts" plants three, and looks for each in the pairs; "cast", "background", "blur" and
@@ -9,18 +9,22 @@ folder. "shortcuts" plants three, and looks for each in the pairs; "cast", "back
 
 import argparse
 import resource
+import shutil
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import torch
-from counterfactual_models import SHORTCUTS, images, pixels, trained_model
 from PIL import Image, ImageOps
 
+from benchmarks import harness
+from benchmarks.counterfactual_models import SHORTCUTS, images, pixels, trained_model
+from benchmarks.table import Run, record, stopwatch
 from inference.engine.counterfactuals.checks import ColourRange, check_pair
 from inference.engine.counterfactuals.edits.generator import ConstrainedEdits
 from inference.engine.counterfactuals.interface import Counterfactual, Target
+from inference.engine.training.run import WEIGHTS_FILE
 
 CELL, PER_ROW = (200, 150), 5
 FOUND_AT = 0.25  # of the planted change
@@ -78,12 +82,30 @@ def look_for_shortcuts(data: Path, work: Path, models: list[str], count: int) ->
             )
 
 
+def measure(run: Run) -> None:
+    """The whole command: start-up, search, checks, KID and storage."""
+    data, count = run.real_data(), run.pick(2, 10, 100)
+    name, title = ("resnet", "ResNet-18, 224 px") if run.effort == "full" else ("clean", "ResNet-18, 128 px")
+    trained_model(data, run.work, name)
+    for number, path in enumerate(images(data, "ham")[:count]):
+        (folder := run.work / "images" / ("mel", "other")[number % 2]).mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, folder)  # The import needs a diagnosis, but a pair does not depend on it.
+    with harness.installation(run.work) as site:
+        site.run("import_cases", run.work / "images", "--name", "Images")
+        files = run.work / name
+        site.run("add_model", files / WEIGHTS_FILE, "--card", files / "card.json", "--name", "Model")
+        about = {"size": f"{count} pairs", "through": "command"}
+        with stopwatch(f"Counterfactuals, {title}", target=run.pick(None, None, 480), **about):
+            peak = harness.peak_mib(site, "counterfactuals", "--model", "Model", "--dataset", "Images")
+        record("Counterfactuals: peak memory", peak, "MiB", target=3072, **about)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("runs", nargs="+")
     parser.add_argument("--work", type=Path, required=True)
-    parser.add_argument("--shortcut-images", type=int, default=40)
+    parser.add_argument("--shortcut-images", type=int, default=60)
     options = parser.parse_intermixed_args()
     for run in options.runs:
         if ":" not in run:

@@ -1,6 +1,6 @@
 """Train a recipe on HAM10000 and score it on the fixed test lesions, and on sharper images.
 
-    python benchmarks/ham10000.py ../shared/data --work /tmp/ham-default [--recipe fine-tune]
+    python -m benchmarks.ham10000 ../shared/data --work /tmp/ham-default [--recipe fine-tune]
 
 A second run with the same `--work` goes on from its checkpoints.
 """
@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from ham10000_lesions import held_out_lesions, read_rows
 from tqdm import tqdm
 
 from analysis.stats.metrics import Scores, score
 from analysis.stats.model_tables import calibration_table, class_table, summary_table
+from benchmarks.ham10000_lesions import held_out_lesions, read_rows
 from inference.engine.classifier import Classifier
 from inference.engine.predict import predict
 from inference.engine.training.recipes import RECIPES

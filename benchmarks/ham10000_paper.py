@@ -1,6 +1,6 @@
 """What two choices of the preprocessed ViT paper do to the default recipe's score.
 
-    python benchmarks/ham10000_paper.py ../shared/data --work /tmp/ham-paper
+    python -m benchmarks.ham10000_paper ../shared/data --work /tmp/ham-paper
 
 Five-fold cross-validation, so 80:20 like the paper, within the lesions that are not kept for testing.
 To save time it uses 600 of the naevi, and no augmentation.
@@ -11,11 +11,10 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from ham10000 import CLASSES, ham_examples, loader
-from ham10000_lesions import held_out_lesions
-
 from analysis.stats.metrics import Scores, score
 from analysis.stats.model_tables import summary_table
+from benchmarks.ham10000 import CLASSES, ham_examples, loader
+from benchmarks.ham10000_lesions import held_out_lesions
 from inference.engine.training.recipes import RECIPES, Recipe
 from inference.engine.training.run import train
 from inference.engine.training.splits import Example, split_cases

@@ -1,6 +1,6 @@
 """The default recipe on MILK10k: each modality and their vote, in five-fold cross-validation.
 
-    python benchmarks/milk10k.py ../shared/data --work /tmp/milk
+    python -m benchmarks.milk10k ../shared/data --work /tmp/milk
 
 Each fold repeats all of the training, so no penalty, temperature or vote weight has seen the cases that
 it is scored on. The backbone is frozen, so the features of the same pixels are computed only once.
@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from ham10000 import loader, milk_images
 
 from analysis.stats.metrics import score
 from analysis.stats.model_tables import calibration_table, summary_table
+from benchmarks.ham10000 import loader, milk_images
 from inference.engine.predict import predict
 from inference.engine.probe import Probe
 from inference.engine.training.recipes import RECIPES

@@ -1,18 +1,10 @@
 """From a folder to frozen predictions, against a plain timm loop in the same run; and memory against size.
 
-    python benchmarks/prediction.py speed ../shared/data
-    python benchmarks/prediction.py memory ../shared/data
-
 Both sides load their weights inside the timing, with Python's imports already done. The networks are
 pretrained, under a logistic regression fitted to 20 small HAM10000 images of each class.
 """
 
-import argparse
-import os
 import shutil
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
@@ -20,26 +12,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 import timm
 import torch
-from ham10000 import CLASSES, ham_examples
 from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks import harness
+from benchmarks.ham10000 import CLASSES, ham_examples
+from benchmarks.table import Peer, Run, record
+from tests.support.installation import Installation
+
 NETWORKS = {"ViT-S": "vit_small_patch16_224.augreg_in21k_ft_in1k", "ResNet-50": "resnet50.a1_in1k"}
-
-
-def start_django(home: Path) -> None:
-    import django
-    from django.core.management import call_command
-
-    os.environ.update(
-        DERMSTUDY_HOME=str(home), DATABASE_URL="", DJANGO_SETTINGS_MODULE="studyapp.config.settings"
-    )
-    django.setup()
-    call_command("migrate", verbosity=0)
 
 
 def write_folder(folder: Path, sources: list[Path], *, large: bool = False) -> list[Path]:
@@ -108,71 +92,49 @@ def plain_loop(architecture: str, weights: Path, paths: list[Path]) -> np.ndarra
 
 def timed(work: Callable[[], Any]) -> tuple[Any, np.ndarray]:
     """The result, and its wall and CPU seconds."""
-    before = np.array([time.perf_counter(), sum(os.times()[:4])])
+    before = np.array([time.perf_counter(), time.process_time()])
     result = work()
-    return result, np.array([time.perf_counter(), sum(os.times()[:4])]) - before
+    return result, np.array([time.perf_counter(), time.process_time()]) - before
 
 
-def speed(data: Path, work: Path, count: int, exact: bool) -> None:
-    start_django(work / "home")
+def time_folders(run: Run) -> None:
     import inference.jobs.prediction  # noqa: F401
     from inference.services import prediction_start
     from studyapp.cases.importing import dataset_import
 
-    sources = sorted((data / "ham10000/originals").iterdir())[:count]
+    data, work = run.real_data(), run.work
+    sources = sorted((data / "ham10000/originals").iterdir())[-run.pick(2, 32, 80) :]
     models = {name: add_model(name, network, data, work) for name, network in NETWORKS.items()}
-    print(f"{len(sources)} images, {torch.get_num_threads()} thread(s). Each pair is wall, then CPU.")
-    for size in ("12 MP", "600 x 450"):
-        paths = write_folder(work / size, sources, large=size == "12 MP")
-        dataset, importing = timed(partial(dataset_import, path=work / size, name=size))
+    for kind, least_speed_up in {"12 MP": 2, "600 x 450": 1}.items():
+        paths = write_folder(work / kind, sources, large=kind == "12 MP")
+        dataset, importing = timed(partial(dataset_import, path=work / kind, name=kind))
+        size = f"{len(paths)} of {kind}"
         for name, model in models.items():
             expected, plain = timed(partial(plain_loop, NETWORKS[name], work / f"{name}.safetensors", paths))
-            _, predicting = timed(
-                partial(prediction_start, model=model, dataset=dataset, exact=exact, here=True)
-            )
+            _, predicting = timed(partial(prediction_start, model=model, dataset=dataset, here=True))
             frozen = dataset.predictionsets.latest("pk").predictions.values_list("case__key", "probabilities")
             found = np.array([row for _, row in sorted(frozen, key=lambda item: item[0][-5:])])
-            print(
-                f"{size} ({np.mean([path.stat().st_size for path in paths]) / 1e6:.2f} MB), {name}: "
-                f"plain {plain.round(1)} s; import {importing.round(1)} s + predict {predicting.round(1)} s; "
-                f"speed-up {(plain / (importing + predicting)).round(2)}, or {(plain / predicting).round(2)} once "
-                f"imported; largest difference {abs(found - expected).max():.5f}; "
-                f"calls changed {(found.argmax(1) != expected.argmax(1)).sum()}",
-                flush=True,
-            )
+            (wall, cpu), what = importing + predicting, f"Folder to frozen predictions, {name}"
+            record(what, wall, "s", size=size, peer=Peer("timm", plain[0]), target=plain[0] / least_speed_up)
+            record(what, cpu, "CPU s", size=size, peer=Peer("timm", plain[1]))
+            difference = abs(found - expected).max()
+            record(f"Largest difference in a probability, {name}", difference, "", size=size, target=0.02)
 
 
-def memory(data: Path, work: Path) -> None:
+def watch_memory(run: Run, site: Installation) -> None:
     """With a tiny network, so that any growth is not hidden by the network's own memory."""
-    start_django(work / "home")
     from studyapp.cases.importing import dataset_import
 
-    sources = sorted((data / "ham10000/images").iterdir())
-    add_model("Tiny", "test_efficientnet", data, work)
-    for count in (1000, 10_000):
-        write_folder(work / str(count), sources[:count])
-        dataset_import(path=work / str(count), name=str(count))
-        command = [sys.executable, "-m", "studyapp", "predict", "--model", "Tiny", "--dataset", str(count)]
-        process, peak = psutil.Popen(command, stderr=subprocess.DEVNULL), 0
-        while process.poll() is None:  # The kernel's own peak would include this parent's memory.
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.05)
-        print(f"{count:,} images: peak {peak / 2**20:.0f} MiB", flush=True)
+    sources = sorted((run.real_data() / "ham10000/images").iterdir())
+    add_model("Tiny", "test_efficientnet", run.real_data(), run.work)
+    for count in run.pick([20], [1000, 10_000], [1000, 10_000]):
+        write_folder(run.work / str(count), sources[:count])
+        dataset_import(path=run.work / str(count), name=str(count))
+        peak = harness.peak_mib(site, "predict", "--model", "Tiny", "--dataset", count)
+        record("Predict: peak memory", peak, "MiB", size=f"{count:,} images", through="command")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["speed", "memory"])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--images", type=int, default=48)
-    parser.add_argument("--exact", action=argparse.BooleanOptionalAction, default=True)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as work:
-        if options.measure == "speed":
-            speed(options.data, Path(work), options.images, options.exact)
-        else:
-            memory(options.data, Path(work))
-
-
-if __name__ == "__main__":
-    main()
+def measure(run: Run) -> None:
+    with harness.installation(run.work) as site:
+        time_folders(run)
+        watch_memory(run, site)

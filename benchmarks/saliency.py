@@ -1,13 +1,10 @@
 """Time and error of the six saliency methods, against Captum and the grad-cam package.
 
-    python benchmarks/saliency.py ../shared/data/ham10000 [--side 224] [--images 1]
-
 Each network gets a seven-class head fitted on a few HAM10000 images. Both sides explain the same score,
-with the same layer, superpixels and baselines, on one thread and in batches of the same size. Error is
-the distance from a float32 reference with several times the samples, over that reference's length.
+with the same layer, superpixels and baselines, on every core and in batches of the same size. Error, in a
+full run, is the distance from a float32 reference with many more samples, over that reference's length.
 """
 
-import argparse
 import copy
 import csv
 import math
@@ -27,6 +24,8 @@ from pytorch_grad_cam import GradCAM
 from pytorch_grad_cam.utils.model_targets import RawScoresOutputTarget
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.prediction import NETWORKS
+from benchmarks.table import Peer, Run, record
 from inference.engine.card import Card
 from inference.engine.classifier import Classifier
 from inference.engine.hardware import Hardware
@@ -36,8 +35,9 @@ from inference.engine.saliency.methods import METHODS
 from inference.engine.saliency.score import Score, log_odds, plain_skin
 from inference.engine.saliency.superpixels import LIME_KERNEL_WIDTH, find_superpixels, score_masks
 
-NETWORKS = ("vit_small_patch16_224.augreg_in21k_ft_in1k", "resnet50.a1_in1k")
 PEER_MASKS, PEER_PATH_SAMPLES = 300, 50
+EXPLAINED_IMAGE = 41  # not one that the methods were tuned on
+REFERENCE_MASKS = 1500  # in each half
 FLOAT32 = Hardware(torch.device("cpu"))
 
 Maps = dict[str, np.ndarray]
@@ -125,7 +125,7 @@ def our_maps(explainer: Explainer, pixels: np.ndarray, target: int) -> Maps:
 def half_reference(explainer: Explainer, pixels: np.ndarray, target: int, seed: int) -> Maps:
     score, image = Score(explainer.classifier, target), explainer.classifier.to_tensor([pixels])
     others = explainer.classifier.to_tensor(np.random.default_rng(seed).permutation(explainer.references))
-    masked = score_masks(score, image, plain_skin(image), find_superpixels(pixels), 800, seed)
+    masked = score_masks(score, image, plain_skin(image), find_superpixels(pixels), REFERENCE_MASKS, seed)
     return {
         "lime": masked.lime(),
         "kernel-shap": masked.kernel_shap(),
@@ -135,8 +135,8 @@ def half_reference(explainer: Explainer, pixels: np.ndarray, target: int, seed: 
 
 
 def timed(call: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
-    start = time.process_time()
-    return call(*arguments), time.process_time() - start
+    start = time.perf_counter()
+    return call(*arguments), time.perf_counter() - start
 
 
 def errors(maps: Maps, reference: Maps) -> dict[str, float]:
@@ -145,55 +145,47 @@ def errors(maps: Maps, reference: Maps) -> dict[str, float]:
     return {m: float(np.linalg.norm(maps[m] - reference[m]) / np.linalg.norm(reference[m])) for m in maps}
 
 
-def compare(exact: Explainer, fast: Explainer, pixels: np.ndarray) -> dict[str, dict[str, float]]:
-    """Rows of CPU seconds and errors for one image."""
+def compare(run: Run, name: str, exact: Explainer, fast: Explainer, pixels: np.ndarray) -> None:
+    size = f"{len(pixels)} px"
     target = int(exact.classifier(exact.classifier.to_tensor([pixels])).argmax())
     calls = peer_calls(exact, pixels, target)
     pairs = [
         (timed(calls["grad-cam"])[1], timed(fast.explain, pixels, target, ["grad-cam"])[1]) for _ in range(9)
     ]
-    peer_cam, our_cam = np.median(pairs, axis=0)
-    peer = {method: timed(call) for method, call in calls.items()}
-    peer_maps = {method: np.asarray(torch.as_tensor(found).detach()) for method, (found, _) in peer.items()}
-    ours = {
-        f"ours on {each.classifier.hardware}": timed(our_maps, each, pixels, target) for each in (fast, exact)
-    }
+    theirs, ours = np.median(pairs, axis=0)
+    record(f"Grad-CAM, {name}", ours, "s", size=size, peer=Peer("grad-cam", theirs), target=theirs / 3)
 
+    peer = {method: timed(call) for method, call in calls.items()}
+    both = Peer("Captum and grad-cam", sum(seconds for _, seconds in peer.values()))
+    maps, seconds = timed(our_maps, fast, pixels, target)
+    record(f"Six maps, {name}", seconds, "s", size=size, peer=both, target=both.value / 3)
+    if run.effort != "full":
+        return
+    seconds = timed(our_maps, exact, pixels, target)[1]
+    record(f"Six maps without bfloat16, {name}", seconds, "s", size=size, peer=both)
+
+    peer_maps = {method: np.asarray(torch.as_tensor(found).detach()) for method, (found, _) in peer.items()}
     first, second = (half_reference(exact, pixels, target, seed) for seed in (1, 2))
     reference = peer_maps | {method: (first[method] + second[method]) / 2 for method in first}
-    peer_seconds = sum(seconds for _, seconds in peer.values())
-    rows = {"peer": {"Grad-CAM s": peer_cam, "all six s": peer_seconds} | errors(peer_maps, reference)}
-    for name, (maps, seconds) in ours.items():
-        rows[name] = {"Grad-CAM s": our_cam, "all six s": seconds} | errors(maps, reference)
-    return rows | {"the reference's own error": errors(first, reference)}
+    peer_errors, own_errors = errors(peer_maps, reference), errors(first, reference)
+    for method, error in errors(maps, reference).items():
+        what = f"{METHODS[method].label}, {name}"
+        if method in own_errors:
+            record(f"Error of {what}", error, "", size=size, peer=Peer("Captum", peer_errors[method]))
+            record(f"Error of the reference for {what}", own_errors[method], "", size=size)
+        else:
+            record(f"Difference from the peer's map: {what}", error, "", size=size)
 
 
-def main() -> None:
-    import pandas as pd
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--side", type=int, default=224)
-    parser.add_argument("--images", type=int, default=1)
-    parser.add_argument("--network", action="append")
-    arguments = parser.parse_args()
-    torch.set_num_threads(1)
+def measure(run: Run) -> None:
     torch.manual_seed(0)
     np.random.seed(0)
-    originals = sorted((arguments.folder / "originals").iterdir())
-    for name in arguments.network or NETWORKS:
-        classifier = skin_classifier(name, arguments.side, arguments.folder)
+    root = run.real_data() / "ham10000"
+    originals = sorted((root / "originals").iterdir())
+    hardware = Hardware.detect() if Hardware.detect().device.type == "cpu" else FLOAT32
+    for name, network in NETWORKS.items():
+        classifier = skin_classifier(network, run.pick(64, 224, 224), root)
         references = [framed(classifier, path) for path in originals[-REFERENCE_IMAGES:]]
-        hardware = Hardware.detect() if Hardware.detect().device.type == "cpu" else FLOAT32
         exact = Explainer(classifier, references)
         fast = Explainer(Classifier(classifier.card, list(classifier.members), hardware=hardware), references)
-        images = [framed(classifier, path) for path in originals[6::7][: arguments.images]]
-        table = sum(pd.DataFrame(compare(exact, fast, pixels)).T for pixels in images) / len(images)
-        for column in ("Grad-CAM", "all six"):
-            table[f"{column} speed-up"] = table.loc["peer", f"{column} s"] / table[f"{column} s"]
-        print(f"\n{name}, {arguments.side} px, mean of {len(images)}: CPU seconds, then errors")
-        print(table.T.round(4).to_string(na_rep=""), flush=True)
-
-
-if __name__ == "__main__":
-    main()
+        compare(run, name, exact, fast, framed(classifier, originals[EXPLAINED_IMAGE]))
