@@ -61,7 +61,7 @@ def table(ours):
         **rows("admin:", "index logout password_change password_change_done jsi18n", STAFF),
         "admin:autocomplete": (set(), "?app_label=studies&model_name=study&field_name=dataset"),
         "admin:view_on_site": (STAFF, ours.study_type, study),  # It only redirects to the guarded page.
-        "admin:app_list": (STAFF, "studies"),
+        "admin:app_list": (set(), "studies"),
         **admin_rows("admin:studies_study_", STAFF, TEAM, study),
         **admin_rows("admin:cases_dataset_", STAFF, COORDINATOR, data),
         **admin_rows("admin:jobs_job_", STAFF, COORDINATOR, ours.job.pk),

@@ -2,39 +2,57 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.auth.models import Group
-from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
+from studyapp.accounts.forms import PersonForm, SignInForm
 from studyapp.accounts.models import User
 from studyapp.accounts.services import password_link_issue
-from studyapp.accounts.views import current_user, full_url
+from studyapp.accounts.views import full_url
+from studyapp.common.pages import admin_page
 
 admin.site.unregister(Group)  # Roles are per study.
+admin.site.login_form = SignInForm
 
 
 @admin.register(User)
 class UserAdmin(admin.ModelAdmin):
     """For administrators: no one else is given Django's model permissions."""
 
-    list_display = ["username", "email", "can_create", "is_superuser", "is_active"]
-    fields = ["username", "email", "can_create", "is_superuser", "is_active"]
+    form = PersonForm
+    list_display = ["signs_in_as", "may", "status"]
     search_fields = ["username", "email"]
-    actions = ["reset_password"]
+    ordering = ["username"]
+    actions = None
+    change_list_template = "accounts/people.html"
+    change_form_template = "accounts/person.html"
 
-    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        obj.is_staff = True
-        obj.save()
-        if not change:
-            self._show_link(request, obj)
+    @admin.display(ordering="username")
+    def signs_in_as(self, person: User) -> str:
+        return person.username
+
+    def may(self, person: User) -> str:
+        if person.is_superuser:
+            return "Do everything (administrator)"
+        return "Start work of their own" if person.can_create else "See the work that they are added to"
+
+    def status(self, person: User) -> str:
+        if not person.is_active:
+            return "May not sign in"
+        return "Active" if person.has_usable_password() else "Has not chosen a password yet"
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False  # The audit trail names them. Switch off "active" instead.
+        return False  # The audit trail names them.
 
-    @admin.action(description="Make a link to choose a new password", permissions=["change"])
-    def reset_password(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
-        for user in queryset.exclude(pk=current_user(request).pk):
-            self._show_link(request, user)
+    def response_add(self, request: HttpRequest, obj: User, post_url_continue: Any = None) -> HttpResponse:
+        return self._password_link_page(request, obj)
 
-    def _show_link(self, request: HttpRequest, user: User) -> None:
-        link = full_url(request, password_link_issue(user))
-        messages.success(request, f"Send {user} this link, on which they choose a password: {link}")
+    def response_change(self, request: HttpRequest, obj: User) -> HttpResponse:
+        if "link" in request.POST and obj != request.user:
+            return self._password_link_page(request, obj)
+        messages.success(request, "Saved.")
+        return redirect("admin:accounts_user_changelist")
+
+    def _password_link_page(self, request: HttpRequest, person: User) -> HttpResponse:
+        link = (person, full_url(request, password_link_issue(person)))
+        return admin_page(request, "accounts/person_link.html", person.username, link=link)

@@ -34,7 +34,9 @@ def links_revoke(person: User | Participant) -> None:
 
 
 def user_find(email: str) -> User | None:
-    return User.objects.filter(Q(email__iexact=email) | Q(username__iexact=email)).first()
+    """By username or e-mail address, in any letter case."""
+    found = User.objects.filter(Q(email__iexact=email) | Q(username__iexact=email))
+    return found.filter(username=email).first() or found.first()
 
 
 def user_create(*, email: str, can_create: bool = False) -> User:
@@ -52,12 +54,13 @@ def password_link_issue(user: User, *, destination: str = "") -> str:
 
 def first_administrator_link() -> str | None:
     """Until an administrator can sign in, a link on which to become one."""
-    administrators = list(User.objects.filter(is_superuser=True))
+    administrators = list(User.objects.filter(is_superuser=True, is_active=True))
     if any(user.has_usable_password() for user in administrators):
         return None
-    return password_link_issue(
-        administrators[0] if administrators else User.objects.create_superuser("admin")
-    )
+    if administrators:
+        return password_link_issue(administrators[0])
+    rights = dict.fromkeys(["is_superuser", "is_staff", "is_active"], True)
+    return password_link_issue(User.objects.update_or_create(username="admin", defaults=rights)[0])
 
 
 def participant_erase(participant: Participant, *, work: models.Model, pseudonym: str) -> None:

@@ -3,6 +3,7 @@ from typing import cast
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.forms import SetPasswordForm
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -16,6 +17,13 @@ from studyapp.common.pages import admin_page
 def current_user(request: HttpRequest) -> User:
     """For views behind `staff_member_required`."""
     return cast(User, request.user)
+
+
+def current_creator(request: HttpRequest) -> User:
+    """For the pages that start new work."""
+    if not current_user(request).is_creator:
+        raise PermissionDenied
+    return current_user(request)
 
 
 def full_url(request: HttpRequest, path: str) -> str:
@@ -50,7 +58,7 @@ def open_link(request: HttpRequest, token: str) -> HttpResponse:
 def _sign_in(request: HttpRequest, user: User, destination: str) -> HttpResponse:
     form = None
     if not user.has_usable_password():
-        form = SetPasswordForm(user, request.POST if request.method == "POST" else None)
+        form = SetPasswordForm(user, request.POST if request.method == "POST" else None, label_suffix="")
     if request.method != "POST" or (form and not form.is_valid()):
         return admin_page(request, "accounts/sign_in.html", "Welcome", form=form, person=user)
     if form:

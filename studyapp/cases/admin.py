@@ -11,6 +11,7 @@ from studyapp.common.pages import ListAdmin
 @admin.register(Dataset)
 class DatasetAdmin(ListAdmin):
     list_display = ["name", "number_of_cases", "diagnoses", "images", "imported"]
+    search_fields = ["name"]
     ordering = ["-pk"]
     change_list_template = "cases/list.html"
 

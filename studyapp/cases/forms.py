@@ -70,7 +70,9 @@ class CheckForm(NamedForm):
 
 
 class ProbabilitiesForm(forms.Form):
-    name = forms.CharField(label="Name of the aid", max_length=300, help_text="Readers never see it.")
+    name = forms.CharField(
+        label="Name of these predictions", max_length=300, help_text="Readers never see it."
+    )
     table = forms.FileField(
         label="Table (CSV or XLSX)", widget=forms.FileInput({"accept": ".csv,.tsv,.xlsx"})
     )

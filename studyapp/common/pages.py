@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import capfirst
+from django.utils.html import format_html
 
 from studyapp.common.errors import Refusal
 
@@ -36,8 +36,8 @@ def refusals_on_form(form: BaseForm) -> Iterator[None]:
         form.add_error(None, ValidationError([refusal.summary, *refusal.problems]))
 
 
-class ScopedAdmin(admin.ModelAdmin):
-    """A list of what the model's `visible_to` filter allows. Services do the writing."""
+class ListAdmin(admin.ModelAdmin):
+    """A list of what the model's `visible_to` filter allows. A row opens the object's own page."""
 
     actions = None
 
@@ -50,18 +50,10 @@ class ScopedAdmin(admin.ModelAdmin):
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_staff
 
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+        return False  # Services do the writing.
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-
-class ListAdmin(ScopedAdmin):
-    """A list whose rows open the object's own page."""
+    has_add_permission = has_delete_permission = has_change_permission
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         found = self.get_object(request, object_id)
@@ -69,5 +61,6 @@ class ListAdmin(ScopedAdmin):
             raise Http404
         return redirect(found)
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
+
+def pill(state: str, text: str) -> str:
+    return format_html('<span class="pill {}">{}</span>', state, text)

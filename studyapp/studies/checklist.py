@@ -52,13 +52,16 @@ def _arm_problems(study: Study, arms: list[Arm]) -> Iterator[str]:
     by_id = {arm.pk: arm for arm in arms}
     for arm in arms:
         if not arm.modalities:
-            yield f"Arm {arm.code} shows no image."
+            yield f"The arm “{arm.name}” shows no image."
         for code in set(arm.metadata_fields) - set(study.dataset.metadata_names):
-            yield f"Arm {arm.code} shows “{code}”, which the data set no longer offers to readers."
+            yield f"The arm “{arm.name}” shows “{code}”, which the data set no longer offers to readers."
         if arm.baseline_id and _shows(arm) == _shows(baseline := by_id[arm.baseline_id]):
-            yield f"Arm {arm.code} shows the same as its baseline, {baseline.code}. Give it an aid or metadata."
+            yield (
+                f"The arm “{arm.name}” shows the same as its baseline, “{baseline.name}”. "
+                "Edit it, and choose predictions, heat maps or patient details."
+            )
         if arm.baseline_id and by_id[arm.baseline_id].baseline_id == arm.pk and arm.pk < arm.baseline_id:
-            yield f"Arms {arm.code} and {by_id[arm.baseline_id].code} are each other’s baseline."
+            yield f"The arms “{arm.name}” and “{by_id[arm.baseline_id].name}” are each other’s baseline."
 
 
 def _design_problems(study: Study, arms: list[Arm]) -> Iterator[str]:
@@ -102,6 +105,8 @@ def _case_problems(study: Study) -> Iterator[str]:
     for reason, names in keys.items():
         more = f" and {len(names) - NAMED_CASES} more" if len(names) > NAMED_CASES else ""
         yield f"{', '.join(sorted(names)[:NAMED_CASES])}{more}: {reason}."
+    if keys:
+        yield "Draw the sample again, or remove those cases."
 
 
 def _question_problems(study: Study) -> Iterator[str]:
@@ -122,7 +127,8 @@ def _seat_problems(study: Study, arms: list[Arm]) -> Iterator[str]:
         return
     for group in study.groups.all():
         if seats[group.pk] < study.case_subsets:
-            yield f"Group {group} needs at least {study.case_subsets} seat(s), so that every case is read."
+            needed = f"{study.case_subsets} seats" if study.case_subsets > 1 else "one seat"
+            yield f"Group {group} needs at least {needed}, so that every case is read."
     if planned_size(study, seats, arms) > MAX_READS:
         yield f"A study holds at most {MAX_READS:,} reads. Use fewer seats or cases, or more case subsets."
 

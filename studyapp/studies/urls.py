@@ -1,14 +1,14 @@
 from django.urls import path
 
-from studyapp.studies.views import cases, edit, overview, team
+from studyapp.studies.views import cases, edit, new, overview, schedule, team
 from studyapp.studies.views.access import coordinator_view
 
 app_name = "studies"
 urlpatterns = [
-    path("new/", overview.new, name="new"),
+    path("new/", new.new, name="new"),
     path("<int:pk>/", overview.overview, name="study"),
     path("<int:pk>/do/<slug:action>/", overview.act, name="act"),
-    path("<int:pk>/schedule/", overview.schedule, name="schedule"),
+    path("<int:pk>/schedule/", schedule.schedule, name="schedule"),
     path("<int:pk>/protocol/", overview.protocol_file, name="protocol"),
     path("<int:pk>/trail/", overview.trail, name="trail"),
     path("<int:pk>/edit/<slug:name>/", edit.part, name="part"),

@@ -40,7 +40,7 @@ ROLES = {
     "sex": "Sex",
     "site": "Site",
     "skin_type": "Fitzpatrick skin type",
-    "other": "Other metadata",
+    "other": "Another detail",
     "withheld": "Keep from readers",
 }
 ID_ROLES = ("case", "lesion", "patient", "modality")

@@ -1,18 +1,17 @@
 """An import in two steps: upload, then check what was understood."""
 
+import re
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from studyapp.accounts.models import User
-from studyapp.accounts.views import current_user
+from studyapp.accounts.views import current_creator
 from studyapp.cases.forms import CheckForm, ImportForm, NamedForm
 from studyapp.cases.layouts.columns import ROLES
 from studyapp.cases.layouts.draft import Draft, draft_of
@@ -25,19 +24,14 @@ from studyapp.common.pages import admin_page
 
 ROLE_FIELD = "role:"
 EXAMPLES = 3
-
-
-def _creator(request: HttpRequest) -> User:
-    if not current_user(request).is_creator:
-        raise PermissionDenied
-    return current_user(request)
+FOR_THE_COMMAND = re.compile(r" \(on the command line, [^)]*\)")
 
 
 @within_upload_limit
 @staff_member_required
 def import_page(request: HttpRequest) -> HttpResponse:
     """The page's script posts the form, so that it can send a folder and show how far it has come."""
-    _creator(request)
+    current_creator(request)
     if request.method != "POST":
         form = ImportForm(label_suffix="")
         return admin_page(request, "cases/import.html", "Import cases", form=form, limit=MAX_UPLOAD_BYTES)
@@ -56,13 +50,13 @@ def import_page(request: HttpRequest) -> HttpResponse:
 @staff_member_required
 def name_check(request: HttpRequest) -> HttpResponse:
     """Asked before a long upload, so that a name that is taken is known at once."""
-    _creator(request)
+    current_creator(request)
     return JsonResponse({"problems": list(NamedForm(request.GET).errors.get("name", []))})
 
 
 @staff_member_required
 def check_page(request: HttpRequest, token: str) -> HttpResponse:
-    user, kept = _creator(request), f"upload:{token}"
+    user, kept = current_creator(request), f"upload:{token}"
     if kept not in request.session:
         raise Http404
     location, name, shown_as = request.session[kept]
@@ -111,18 +105,17 @@ def _preview(draft: Draft) -> dict[str, Any]:
                     "heading": heading,
                     "examples": list(dict.fromkeys(filter(None, sheet.table.cells(heading))))[:EXAMPLES],
                     "role": role or stated.get(key(heading), usual),
-                    "is_metadata": role is None,
                     "is_offered": field and field.is_offered,
                 },
             )
     counts = Counter(case.truth for case in draft.cases)
     return {
-        "problems": plan.problems,
+        "problems": [FOR_THE_COMMAND.sub("", problem) for problem in plan.problems],
         "notes": plan.notes,
         "published": plan.published,
         "columns": list(columns.values()),
         "classes": [(item["name"], counts[item["code"]]) for item in draft.classes],
-        "modalities": [item["name"] for item in draft.modalities],
+        "modalities": [item["name"] for item in draft.modalities if item["code"] != "image"],
         "cases": len(draft.cases),
         "images": len(plan.entries),
         "patients": len({case.patient for case in draft.cases}),

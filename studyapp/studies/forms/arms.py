@@ -15,7 +15,7 @@ class ArmForm(forms.ModelForm):
     group_name = forms.CharField(
         label="Group",
         max_length=40,
-        help_text="Arms with the same group share their readers. Any name will do.",
+        help_text="Arms in one group are read by the same readers. Type a new name to start another group.",
     )
 
     class Meta:
@@ -56,10 +56,15 @@ class ArmForm(forms.ModelForm):
                 empty_label="None",
                 required=False,
                 initial=aid and aid.prediction_set_id,
+                help_text=""
+                if slot
+                else "Usually those made from this arm’s images. A vote combines them all.",
             )
             fields[f"caption_{slot}"] = forms.CharField(
                 label="Their caption, which readers see",
                 max_length=200,
+                required=False,
+                empty_value=CAPTION,
                 initial=aid.caption if aid else CAPTION,
             )
         aids = [f"{part}_{slot}" for slot in self.slots for part in ("aid", "caption")]

@@ -8,6 +8,8 @@ from studyapp.studies.forms.base import StudyForm, tick_boxes
 from studyapp.studies.models import Arm, Study
 from studyapp.studies.services.design import study_update
 
+LABELS = {"display_check": "Screen check"}
+
 
 class SettingsForm(StudyForm):
     names: list[str]
@@ -15,7 +17,7 @@ class SettingsForm(StudyForm):
 
     def __init__(self, data: Any = None, *, study: Study) -> None:
         super().__init__(data, study=study, initial=forms.model_to_dict(study, self.names))
-        self.fields = forms.fields_for_model(Study, self.names, widgets=self.widgets)
+        self.fields = forms.fields_for_model(Study, self.names, widgets=self.widgets, labels=LABELS)
         for name, field in self.fields.items():
             field.label_suffix = ""
             field.validators += Study._meta.get_field(name).validators  # type: ignore[union-attr]
@@ -38,7 +40,7 @@ class BriefingForm(SettingsForm):
 
 class ComparisonField(forms.ModelChoiceField):
     def label_from_instance(self, obj: Any) -> str:
-        return f"{obj.name} ({obj.code}) against {obj.baseline.name} ({obj.baseline.code})"
+        return f"{obj} against {obj.baseline}"
 
 
 class PrimaryForm(SettingsForm):
@@ -50,7 +52,7 @@ class PrimaryForm(SettingsForm):
             Arm.objects.filter(study=study).exclude(baseline=None),
             label="Primary comparison",
             widget=forms.RadioSelect,
-            help_text="Each arm that names a baseline. The others are adjusted by Holm’s method.",
+            help_text="The one that the study is meant to settle. Any others are adjusted by Holm’s method.",
         )
         self.fields["positive_classes"] = tick_boxes(
             "Diagnoses that count as positive",

@@ -97,7 +97,7 @@ class Arm(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.code}: {self.name}"
+        return f"{self.name} ({self.code})"
 
     @property
     def modality_names(self) -> list[str]:

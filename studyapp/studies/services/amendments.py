@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_record
@@ -38,7 +39,9 @@ def seats_add(study: Study, *, group: Group, level: str, count: int, reason: str
     if planned_size(study, seats, list(study.arms.all())) > MAX_READS:
         raise Refusal(f"A study holds at most {MAX_READS:,} reads.")
     level = next((known for known in study.levels if known.casefold() == level.casefold()), level)
-    with amendment(study, user, f"added {count} seat(s) for “{level}” to group {group}", reason):
+    with amendment(
+        study, user, f"added {count} seat{pluralize(count)} for “{level}” to group {group}", reason
+    ):
         schedule_store(study, seats_append(study, [(group.name, level)] * count))
 
 
@@ -52,7 +55,7 @@ def truth_correct(study: Study, *, case: StudyCase, truth: str, reason: str, use
     names = study.class_names
     if truth not in names or truth == case.truth:
         raise Refusal("Choose another of the study’s diagnoses.")
-    text = f"corrected the truth of {case} from {names[case.truth]} to {names[truth]}"
+    text = f"corrected the diagnosis of the case {case} from {names[case.truth]} to {names[truth]}"
     with amendment(study, user, text, reason):
         case.truth = truth
         case.save(update_fields=["truth"])

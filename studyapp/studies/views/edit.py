@@ -16,16 +16,15 @@ from studyapp.studies.models import Arm, Study
 from studyapp.studies.services.design import arm_delete
 from studyapp.studies.views.access import coordinator_view
 
-Part = tuple[str, type[StudyForm]]
-PARTS: dict[str, Part] = {
+PARTS: dict[str, tuple[str, type[StudyForm]]] = {
     "design": ("Design", DesignForm),
     "cases": ("Draw a sample of cases", SampleForm),
     "questions": ("Questions", QuestionsForm),
-    "seats": ("Seats", SeatsForm),
+    "seats": ("Seats for readers", SeatsForm),
     "briefing": ("Instructions and consent", BriefingForm),
     "primary": ("Primary comparison", PrimaryForm),
 }
-AMENDMENTS: dict[str, Part] = {
+AMENDMENTS: dict[str, tuple[str, type[amendments.AmendmentForm]]] = {
     "add-seats": ("Add seats", amendments.AddSeatsForm),
     "instructions": ("Correct the instructions", amendments.InstructionsForm),
     "truth": ("Correct a case’s diagnosis", amendments.TruthForm),
@@ -35,10 +34,11 @@ AMENDMENTS: dict[str, Part] = {
 
 @coordinator_view
 def part(request: HttpRequest, study: Study, name: str) -> HttpResponse:
-    if name not in PARTS | AMENDMENTS:
+    if name not in PARTS and name not in AMENDMENTS:
         raise Http404
-    title, form_class = (PARTS | AMENDMENTS)[name]
+    title, form_class = PARTS.get(name) or AMENDMENTS[name]
     form = form_class(request.POST if request.method == "POST" else None, study=study)
+    form.initial["case"] = request.GET.get("case")
     if form.is_valid():
         with refusals_on_form(form):
             form.save(request.user)
@@ -50,7 +50,7 @@ def part(request: HttpRequest, study: Study, name: str) -> HttpResponse:
 @coordinator_view
 def arm(request: HttpRequest, study: Study, arm_pk: int | None = None) -> HttpResponse:
     instance = get_object_or_404(study.arms, pk=arm_pk) if arm_pk else Arm(study=study)
-    title = f"Arm {instance.code}" if arm_pk else "New arm"
+    title = f"The arm “{instance.name}”" if arm_pk else "New arm"
     form = ArmForm(request.POST or None, instance=instance)
     with refusals_on_form(form):
         if arm_pk and "delete" in request.POST:

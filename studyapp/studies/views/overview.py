@@ -4,8 +4,6 @@ from collections import Counter
 from typing import Any
 
 from django.contrib import messages
-from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Count, F
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -14,14 +12,10 @@ from django.views.decorators.http import require_POST
 
 from studyapp.accounts.services import audit_trail
 from studyapp.accounts.views import current_user
-from studyapp.common.pages import admin_page, refusals_as_messages, refusals_on_form
-from studyapp.studies.balance import PICTURE_SEATS, balance_counts, balance_picture
-from studyapp.studies.checklist import checklist, schedule_problems
-from studyapp.studies.forms.new import NewStudyForm
+from studyapp.common.pages import admin_page, refusals_as_messages
+from studyapp.studies.checklist import checklist
 from studyapp.studies.models import ArmAid, Study
 from studyapp.studies.protocol import protocol_of
-from studyapp.studies.protocol_checks import protocol_parse
-from studyapp.studies.schedule import planned_queues, stored_queues
 from studyapp.studies.services import create, lifecycle
 from studyapp.studies.views.access import coordinator_view, member_view
 from studyapp.studies.views.edit import AMENDMENTS
@@ -34,26 +28,10 @@ STATE_CHANGES = {
 }
 
 
-@staff_member_required
-def new(request: HttpRequest) -> HttpResponse:
-    user = current_user(request)
-    if not user.is_creator:
-        raise PermissionDenied
-    initial = {"dataset": request.GET.get("dataset")}
-    form = NewStudyForm(request.POST or None, request.FILES or None, user=user, initial=initial)
-    if form.is_valid():
-        given = form.cleaned_data
-        basics = {"name": given["name"], "dataset": given["dataset"], "user": user}
-        with refusals_on_form(form):
-            if given["template"] == "file":
-                return redirect(create.study_from_protocol(protocol_parse(given["protocol"]), **basics))
-            return redirect(create.study_create(template=given["template"], **basics))
-    return admin_page(request, "studies/new.html", "New study", form=form)
-
-
 @member_view
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     checks = checklist(study) if study.is_draft else []
+    is_closed = study.state == Study.State.CLOSED
     can_edit = Study.objects.coordinated_by(request.user).filter(pk=study.pk).exists()
     return admin_page(
         request,
@@ -64,7 +42,11 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         editable=can_edit and study.is_draft,
         checks=checks,
         is_ready=not any(check.problems for check in checks),
-        amendments={name: title for name, (title, _) in AMENDMENTS.items()},
+        amendments={
+            name: title for name, (title, form) in AMENDMENTS.items() if form.after_closing or not is_closed
+        },
+        seated=study.seats.filter(enrolments__status="active").count(),
+        has_predictions=study.dataset.predictionsets.exists(),
         fingerprint=study.freezes.values_list("fingerprint", flat=True).first(),
         **_design_summary(study),
     )
@@ -87,6 +69,7 @@ def _design_summary(study: Study) -> dict[str, Any]:
         "groups": groups,
         "seat_rows": [(level, [seats[level, group.pk] for group in groups]) for level in study.levels],
         "seat_total": seats.total(),
+        "margin_points": 100 * (study.margin or 0),
         "positives": [names[code] for code in study.positive_classes],
     }
 
@@ -97,7 +80,9 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
     user = current_user(request)
     with refusals_as_messages(request):
         if action in {"copy", "pilot"}:
-            return redirect(create.study_copy(study, as_pilot=action == "pilot", user=user))
+            copy = create.study_copy(study, as_pilot=action == "pilot", user=user)
+            messages.success(request, f"This is the new {action}. “{study}” is unchanged.")
+            return redirect(copy)
         if action == "delete":
             create.study_delete(study)
             return redirect("admin:studies_study_changelist")
@@ -109,32 +94,6 @@ def act(request: HttpRequest, study: Study, action: str) -> HttpResponse:
         if action == "launch":
             return redirect("reading:readers", study.pk)
     return redirect(study)
-
-
-@member_view
-def schedule(request: HttpRequest, study: Study) -> HttpResponse:
-    context: dict[str, Any] = {"problems": schedule_problems(study) if study.is_draft else []}
-    if not context["problems"]:
-        seats = study.seats.select_related("group")
-        # About as many reads on each page, however long the queues are.
-        per_page = max(2, min(PICTURE_SEATS, 10_000 // study.cases.count()))
-        page = Paginator(seats, per_page).get_page(request.GET.get("page"))
-        if study.is_draft:
-            # Planning every seat of a large draft would take seconds. Launch counts them all.
-            context["is_partial"] = page.paginator.num_pages > 2
-            counts = balance_counts(study, planned_queues(study, page if context["is_partial"] else seats))
-        else:
-            counts = study.freezes.values_list("balance", flat=True).last() or []
-        picture = balance_picture(
-            study, planned_queues(study, page) if study.is_draft else stored_queues(page)
-        )
-        context |= {
-            "counts": counts,
-            "total": sum(row["reads"] for row in counts),
-            "picture": picture,
-            "page": page,
-        }
-    return admin_page(request, "studies/schedule.html", "Schedule", study=study, **context)
 
 
 @member_view

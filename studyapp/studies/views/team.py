@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -34,6 +35,9 @@ def team(request: HttpRequest, work: Any) -> HttpResponse:
         with refusals_on_form(form):
             path = member_add(work, user=current_user(request), **form.cleaned_data)
             if path is None:
+                messages.success(
+                    request, f"Saved. {form.cleaned_data['email']} has an account, and signs in as usual."
+                )
                 return redirect(request.path)
             link = (form.cleaned_data["email"], full_url(request, path))
             form = MemberForm(label_suffix="")

@@ -20,7 +20,7 @@ def test_added_seats_keep_the_balance_and_leave_the_old_queues_alone(coordinator
     case = study.cases.filter(truth="MEL").first()
     amendments.truth_correct(study, case=case, truth="NV", reason="Histology", user=None)
     for _ in range(2):
-        amend(coordinator_client, study, "add-seats", group=study.groups.get().pk, level="resident", count=1)
+        amend(coordinator_client, study, "add-seats", group=study.groups.get().pk, level="Resident", count=1)
     assert list(Read.objects.order_by("pk").values())[: len(before)] == before
     assert set(Counter(Read.objects.values_list("study_case", "arm")).values()) == {7}
     assert study.seats.last().level == "Resident"
@@ -33,7 +33,7 @@ def test_a_corrected_truth_rescores_answers_and_is_in_the_trail(coordinator_clie
     amend(coordinator_client, study, "truth", case=first.case.key.upper(), truth=truth)
     assert reads_frame(study)["correct"].tolist() == [0] + [1] * 9
     event = audit_trail(study).first()
-    assert f"corrected the truth of {first}" in event.text and "Asked by the board" in event.text
+    assert f"corrected the diagnosis of the case {first}" in event.text and "Asked by the board" in event.text
     assert event.actor.username == "coordinator"
 
 

@@ -6,6 +6,7 @@ from django.db.models import ProtectedError
 from studyapp.cases.models import Image, Overlay, OverlaySet, PredictionSet
 from studyapp.common.errors import Refusal
 from studyapp.studies.checklist import launch_problems
+from studyapp.studies.forms.sample import SampleForm
 from studyapp.studies.freeze import fingerprint_of
 from studyapp.studies.models import Read
 from studyapp.studies.presets import PRESETS
@@ -78,6 +79,17 @@ def test_a_sample_takes_one_case_a_patient_and_says_when_there_are_too_few(draft
     assert draft.cases.count() == 10
 
 
+@pytest.mark.parametrize(
+    ("classes", "ticked"), [(["DF", "NV"], {"DF", "NV"}), (["DF", "other"], set(CLASSES))]
+)
+def test_a_sample_suggests_the_diagnoses_that_the_model_knows(dataset, classes, ticked):
+    trained = dataset.cases.filter(truth__in=classes).values_list("patient", flat=True)[:3]
+    PredictionSet.objects.update(classes=classes, trained_on_patients=list(trained))
+    form = SampleForm(study=study_create(name="New", dataset=dataset, template="crossover", user=None))
+    assert set(form["classes"].value()) == ticked
+    assert str(form).count("unknown to the model") == len(CLASSES) - len(ticked)
+
+
 def test_unfit_cases_cannot_be_picked_by_hand(draft):
     unfit, fit = draft.dataset.cases.filter(uses=None)[:2]
     draft.dataset.cases.filter(pk=unfit.pk).update(excluded_reason="blurred")
@@ -99,6 +111,7 @@ def test_the_checklist_names_gaps_in_cases_aids_and_maps(draft):
         f"{first}: no image of the kind “Clinical photo”.",
         f"{second}: no prediction in “{VOTE}”.",
         f"{third}: its heat map is blank.",
+        "Draw the sample again, or remove those cases.",
     }
 
 
