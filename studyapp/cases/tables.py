@@ -33,7 +33,7 @@ NumberedRows = list[tuple[int, list[str]]]
 
 def key(text: str) -> str:
     """What two spellings of a heading or label share: "Patient ID", "patient_id" and "patientId" agree."""
-    return re.sub(r"[\s_.:/-]+", "", unicodedata.normalize("NFC", text).casefold())
+    return re.sub(r"[\s_.:/-]+", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def is_spreadsheet_error(cell: str) -> bool:

@@ -117,6 +117,8 @@ def _id_columns(table: Table, dataset: Dataset) -> dict[str, dict[str, int]]:
         by_image[_plain_id(PurePosixPath(source_name).stem)].add(case)
     images = {name: cases.pop() for name, cases in by_image.items() if len(cases) == 1}
     keys = {_plain_id(case_key): case for case_key, case in dataset.cases.values_list("key", "pk")}
+    # A program that read the ids as numbers writes 7 as 7.0.
+    keys = {f"{case_key}.0": case for case_key, case in keys.items() if case_key.isdecimal()} | keys
     headings = list(dict.fromkeys(filter(None, map(table.find, ID_HEADINGS))))
     if not headings:
         raise Refusal(f'{table.name} needs a column headed "case", with the case ids or the image names.')

@@ -3,6 +3,7 @@
 import difflib
 import re
 import unicodedata
+from itertools import dropwhile, takewhile
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -16,6 +17,7 @@ MAIL_LINK = re.compile(r"(?<=\w)\s*<mailto:[^>]*>|mailto:")  # Outlook repeats a
 SEPARATOR = re.compile(r"[\t,;|<>()]| [-–] ")
 LIST_MARK = re.compile(r"^\s*(\d+\s*[\t,;|]|(\d+[.)]|[-–•*])\s)")  # A row's number, or a bullet.
 HEADING = re.compile(r"(full|first|last|sur)?name|(e?mail)(address)?|(experience)?level|experience")
+TAKEN = "@"  # Stands where the address or the level was.
 MAX_NAME = 200
 
 
@@ -52,6 +54,8 @@ def _entries(line: str) -> list[str]:
 
 
 def _invitee(entry: str, levels: list[str]) -> list[Invitee]:
+    if entry.count('"') % 2:
+        raise ValidationError("A quotation mark has no partner. Does a cell hold a line break?")
     found = ADDRESS.search(entry)
     email = found.group().strip("'").rstrip(".") if found else ""
     if email:
@@ -59,21 +63,24 @@ def _invitee(entry: str, levels: list[str]) -> list[Invitee]:
             validate_email(email)
         except ValidationError:
             raise ValidationError(f"“{email}” is not an e-mail address.") from None
-    level, rest = _without_level(re.sub(f"<{ADDRESS.pattern}>|{ADDRESS.pattern}", "\t@\t", entry), levels)
+    level, rest = _without_level(
+        re.sub(f"<{ADDRESS.pattern}>|{ADDRESS.pattern}", f"\t{TAKEN}\t", entry), levels
+    )
     parts = _parts(rest)
-    words = [part for part in parts if part != "@"]
-    if not (email or level or words):
+    words = [part for part in parts if part != TAKEN]
+    if not (email or level or any(map(str.isalnum, entry))):
         return []
     if levels and not level and words:
         # A misspelt level must not pass for part of a name: the reader would get a seat of another level.
-        stands_last = len(words) > 1 and parts[-1] != "@"
+        stands_last = len(words) > 1 and parts[-1] != TAKEN
         if slip := words[-1] if stands_last else next((w for w in words if _hints_at(levels, w)), ""):
             raise ValidationError(
                 f"“{slip}” is not one of the levels: {', '.join(levels)}."
                 if len(parts) > 1
                 else f"Put a comma between the name and the level, which is one of: {', '.join(levels)}."
             )
-    name = " ".join(words)
+    # What stands further off, past the address or the level, is another column, such as their hospital.
+    name = " ".join(takewhile(TAKEN.__ne__, dropwhile(TAKEN.__eq__, parts)))
     if len(name) > MAX_NAME or not (name or email):
         raise ValidationError(f"Give an e-mail address, or a name of up to {MAX_NAME} letters.")
     return [Invitee(name, email, level)]
@@ -85,7 +92,7 @@ def _without_level(entry: str, levels: list[str]) -> tuple[str, str]:
     for level in sorted(levels, key=len, reverse=True):
         spelling = r"\s+".join(map(re.escape, level.split()))
         rest, count = re.subn(
-            rf"(?:^|{edge})[\s\"“]*{spelling}[\s\"”.]*?(?:$|{edge})", "\t", entry, flags=re.I
+            rf"(?:^|{edge})[\s\"“]*{spelling}[\s\"”.]*?(?:$|{edge})", f"\t{TAKEN}\t", entry, flags=re.I
         )
         if count:
             return level, rest

@@ -1,6 +1,7 @@
 """Which column of a table of cases holds what."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
@@ -145,12 +146,21 @@ def _image_columns(table: Table, source: Source) -> tuple[str, ...]:
 
 
 def _one_hot_columns(table: Table) -> tuple[str, ...]:
-    """As in the ISIC challenges: an id, then a column of 0 and 1 for each diagnosis."""
-    classes = [heading for heading in table.columns if key(heading) not in map(key, HEADINGS)]
+    """As in the ISIC challenges: a column of 0 and 1 for each diagnosis."""
+    others = [heading for heading in table.columns if key(heading) not in map(key, HEADINGS)]
+    classes = [heading for heading in others if diagnosis_name(heading) or are_mostly_marks(table, [heading])]
     are_diagnoses = sum(diagnosis_name(heading) is not None for heading in classes) >= 2
     return tuple(classes) if are_diagnoses and are_mostly_marks(table, classes) else ()
 
 
 def are_mostly_marks(table: Table, headings: Iterable[str]) -> bool:
-    cells = [cell for heading in headings for cell in table.cells(heading)]
-    return sum(bool(re.fullmatch(r"[01]([.,]0*)?", cell)) for cell in cells) > 0.8 * len(cells)
+    """Of the cells that are filled in: some people leave the zeros out."""
+
+    def is_mark(cell: str) -> bool:
+        try:
+            return table.number(cell) in (0, 1)
+        except ValueError:
+            return False
+
+    cells = Counter(cell for heading in headings for cell in table.cells(heading) if not is_missing(cell))
+    return sum(count for cell, count in cells.items() if is_mark(cell)) > 0.8 * cells.total()

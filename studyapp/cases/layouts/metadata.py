@@ -33,7 +33,8 @@ STANDARD_CODES = {
 }
 # Only MILK10k's own heading is known to be on that scale.
 STANDARD_CODES |= {key("skin_tone_class"): STANDARD_CODES.pop(key("skin_tone"))}
-SEXES = {"f": "female", "w": "female", "woman": "female", "m": "male", "man": "male"}
+SEXES = dict.fromkeys(["female", "f", "w", "woman"], "female") | dict.fromkeys(["male", "m", "man"], "male")
+YEARS = re.compile(r"(\d{1,3}) ?(y|yo|yrs?|years?)( old)?\.?", re.IGNORECASE)
 ANSWERS = {"true": "yes", "false": "no"}
 
 TELLING_HEADING = re.compile(
@@ -94,6 +95,8 @@ def choose_metadata(
 def tidy(code: str, value: Value) -> Value:
     if not isinstance(value, str):
         return value
+    if code == "age" and (years := YEARS.fullmatch(value)):
+        return int(years[1])
     if code == "sex":
         return SEXES.get(key(value), value.lower())
     if code == "site":

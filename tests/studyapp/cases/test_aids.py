@@ -95,3 +95,11 @@ def test_a_row_number_never_outvotes_the_image(files):
     with pytest.raises(Refusal, match="are different cases"):
         frozen(dataset, "case,image,mel,nv\n1,b.jpg,0,1\n2,typo.jpg,1,0")
     assert frozen(dataset, "id,image,mel,nv\n1,b.jpg,0,1\n2,a.jpg,1,0")["1"] == {"mel": 1, "nv": 0}
+
+
+def test_ids_that_a_program_wrote_as_numbers_are_found(files):
+    dataset = files.imported(files.with_table("case,image,dx\n1,a.jpg,MEL\n10,b.jpg,NV"))
+    assert frozen(dataset, "case,MEL,NV\n1.0,1,0\n10.0,0,1") == {
+        "1": {"MEL": 1, "NV": 0},
+        "10": {"MEL": 0, "NV": 1},
+    }

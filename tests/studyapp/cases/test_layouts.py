@@ -276,3 +276,16 @@ def test_tables_that_disagree_on_a_diagnosis_are_refused_until_one_is_chosen(fil
 def test_a_column_headed_lesion_is_an_id_only_if_it_looks_like_one(files, lesion, cases):
     dataset = files.imported(files.with_table(f"image,lesion,dx\na.jpg,{lesion},nv\nb.jpg,{lesion},nv"))
     assert dataset.cases.count() == cases
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "image,MEL,NV,age\na.jpg,1,0,64\nb.jpg,0,1,31",
+        "image,MEL,NV,age\na.jpg,1,,64 years\nb.jpg,,1,31y",
+        "image,MEL,NV,age\na.jpg,1.0E+00,0E-01,64\nb.jpg,0E-01,1.0E+00,31",
+    ],
+)
+def test_a_column_for_each_diagnosis_may_stand_beside_others(files, table):
+    cases = files.imported(files.with_table(table)).cases.order_by("key")
+    assert [(case.truth, case.metadata) for case in cases] == [("MEL", {"age": 64}), ("NV", {"age": 31})]

@@ -176,3 +176,13 @@ def test_an_upload_is_refused_by_its_stated_length_and_still_needs_its_token(coo
     too_long = coordinator_client.post(url, {"name": "Big"}, CONTENT_LENGTH=str(51 * 10**9))
     assert "up to 50 GB" in too_long.json()["problems"][0]
     assert coordinator_client.post(url, {"name": "Small"}).status_code == 403
+
+
+def test_a_refused_upload_offers_a_new_one_and_no_retry(
+    client, upload, files, django_capture_on_commit_callbacks
+):
+    address = upload(files.zip({"mel/a.jpg": None, "nv/b.jpg": b"damaged"}).read_bytes())["next"]
+    with django_capture_on_commit_callbacks(execute=True):
+        job = client.post(address, {"name": "Uploaded", "import": ""}).url
+    page = client.get(job).text
+    assert "nv/b.jpg is damaged" in page and "Upload the files again" in page and "Try again" not in page

@@ -12,6 +12,7 @@ LEVELS = ["Resident", "Dermatologist", "Dermatologist, senior", "<5 years", ">5 
     [
         "Spring round\n\nNo.\tFull name\tE-mail\tExperience level\n1\tReader One\tone@example.org\tResident",
         "\ufeffName|Email|Level\nReader One|one@example.org|Resident\n||",
+        "Reader One,one@example.org,Resident,Ward 3\n---",
         "1. Reader One - one@example.org - resident.",
         "Reader One (Resident) 'one@example.org'",
         "Reader\u00a0One one@example.org<mailto:one@example.org> Resident",
