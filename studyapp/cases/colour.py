@@ -18,7 +18,10 @@ HEIF_P3_PRIMARIES = 12
 
 
 def to_srgb(pixels: Image.Image, *, described_by: Image.Image) -> Image.Image:
-    """Convert L, RGB or CMYK pixels by what the opened file says of them. Saying nothing means sRGB."""
+    """Convert L, RGB or CMYK pixels by what the opened file says of them. Saying nothing means sRGB.
+
+    `pixels` may be overwritten, which saves a large photo's worth of fresh memory.
+    """
     convert = conversion_for(described_by, pixels.mode)
     if convert:
         return convert(pixels)
@@ -57,9 +60,11 @@ def _from_profile(profile: bytes, mode: str) -> Conversion | None:
         "RGB",
         flags=ImageCms.Flags.NOCACHE,  # the one-pixel cache is not safe between threads
     )
-    if mode == "RGB" and _changes_nothing(transform.apply):
+    if mode != "RGB":
+        return transform.apply
+    if _changes_nothing(transform.apply):
         return None
-    return transform.apply
+    return lambda pixels: transform.apply(pixels, None if pixels.readonly else pixels)
 
 
 def _changes_nothing(convert: Conversion) -> bool:

@@ -3,17 +3,22 @@
 import hashlib
 import itertools
 import os
+import sys
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+
+from PIL import Image
 
 from studyapp.cases.pixels import ImageError, load_image
 from studyapp.cases.renditions import make_renditions
 from studyapp.cases.sources import Source, UnreadableFile
 
 MAX_THREADS = 4  # each may hold a few copies of a large photo
+BLOCKS_PER_THREAD = 7  # of 16 MB: two copies of a 12-megapixel photo, and a reduced one
 FILES_PER_TASK = 8
 FILES_PER_FOLDER = 1000
 
@@ -37,12 +42,29 @@ def store_images(
     numbers = range(len(names))
     tasks = (numbers[start : start + FILES_PER_TASK] for start in numbers[::FILES_PER_TASK])
     threads = min(MAX_THREADS, os.cpu_count() or 1)
-    with ThreadPoolExecutor(threads) as pool:
+    with _memory_reused(threads), ThreadPoolExecutor(threads, initializer=_give_way) as pool:
         # A short queue, so that cancelling need not wait for the rest.
         queue: deque[Future] = deque(pool.submit(work, task) for task in itertools.islice(tasks, threads))
         while queue:
             queue.extend(pool.submit(work, task) for task in itertools.islice(tasks, 1))
             yield from queue.popleft().result()
+
+
+@contextmanager
+def _memory_reused(threads: int) -> Iterator[None]:
+    """Pillow returns a large image's memory at once, and faulting it in again takes a fifth of the time."""
+    before = Image.core.get_blocks_max()
+    Image.core.set_blocks_max(BLOCKS_PER_THREAD * threads)
+    try:
+        yield
+    finally:
+        Image.core.set_blocks_max(before)
+
+
+def _give_way() -> None:
+    """Readers' requests get the cores first. Only on Linux is the priority a thread's own."""
+    if sys.platform == "linux":
+        os.nice(10)
 
 
 def _store(source: Source, name: str, folder: Path | None, number: int) -> Stored | str | None:
