@@ -29,9 +29,9 @@ def unfit_cases(study: Study, cases: QuerySet[Case]) -> dict[int, str]:
     overlay_sets = list(OverlaySet.objects.filter(arms__study=study).distinct())
     aids: list[Aid] = [*prediction_sets, *overlay_sets]
     for aid in aids:
-        hashes, patients = set(aid.trained_on_images), set(aid.trained_on_patients)
+        hashes, patients = set(aid.trained_on_images), set(map(str.casefold, aid.trained_on_patients))
         seen = {case for case, *_, sha256 in images if sha256 in hashes}
-        seen |= {pk for pk, patient, _ in rows if patient in patients}
+        seen |= {pk for pk, patient, _ in rows if patient.casefold() in patients}
         rule_out(seen, f"the model behind “{aid}” was trained on this image or patient")
     for aid in prediction_sets:
         predicted = Prediction.objects.filter(prediction_set=aid).values_list("case", flat=True)

@@ -73,3 +73,18 @@ def test_results_are_covered_until_closing_or_one_logged_click(study, coordinato
     lifecycle.study_close(study, user=coordinator)
     with pytest.raises(Refusal, match="while the study is closed"):
         lifecycle.study_resume(study, user=coordinator)
+
+
+def test_a_new_level_is_asked_for_on_purpose(coordinator_client, study):
+    seats = {"group": study.groups.get().pk, "count": 1}
+    assert amend(coordinator_client, study, "add-seats", level="Residnet", **seats).status_code == 200
+    amend(coordinator_client, study, "add-seats", new_level="Nurse", **seats)
+    study.refresh_from_db()
+    assert study.levels == ["Dermatologist", "Resident", "Nurse"]
+
+
+def test_a_copys_gallery_shows_the_corrected_diagnosis(coordinator_client, coordinator, study):
+    case = study.cases.filter(truth="MEL").first()
+    amendments.truth_correct(study, case=case, truth="NV", reason="Histology", user=None)
+    copy = study_copy(study, as_pilot=False, user=coordinator)
+    assert "corrected from Melanoma" in coordinator_client.get(f"/studies/{copy.pk}/cases/").text

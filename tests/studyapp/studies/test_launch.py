@@ -61,7 +61,7 @@ def test_a_case_that_an_aid_trained_on_blocks_launch_and_is_never_sampled(draft,
     case = draft.cases.first().case
     record = {
         "image": {"trained_on_images": [case.images.last().sha256]},
-        "patient": {"trained_on_patients": [case.patient]},
+        "patient": {"trained_on_patients": [case.patient.upper()]},
     }
     PredictionSet.objects.filter(name=VOTE).update(**record[leak])
     with pytest.raises(Refusal, match=f"{case.key}: the model behind “{VOTE}” was trained on"):
