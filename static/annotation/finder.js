@@ -24,7 +24,7 @@ export class Finder {
   reset(ownWordsOnly = this.ownWordsOnly, typed = "") {
     this.ownWordsOnly = ownWordsOnly;
     this.input.value = typed;
-    this.input.placeholder = ownWordsOnly ? "Type one difference at a time" : "Type an attribute, or your own words";
+    this.input.placeholder = ownWordsOnly ? "Type one difference at a time" : "Choose below, or type anything";
     this.#draw();
   }
 

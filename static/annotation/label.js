@@ -14,7 +14,7 @@ let read;
 let spelt; // The latest run of letters pressed as shortcuts, and the verdict from before it.
 
 const tell = (text) => (byId("note").textContent = text);
-const shell = new Shell({ show, count, press, submit, tell }, { linked: true });
+const shell = new Shell({ show, count, outline, press, submit, tell }, { linked: true });
 const flicker = new Flicker(shell.viewer);
 const marks = new Marks(directions, changed);
 const finder = new Finder(terms, ownWords, (words) => {
@@ -29,6 +29,10 @@ function count({ number, out_of }) {
   const before = (setOf(number) - 1) * setSize;
   const place = `${number - before} of ${Math.min(setSize, out_of - before)}`;
   return out_of > setSize ? `Set ${setOf(number)} of ${setOf(out_of)}, pair ${place}` : `Pair ${place}`;
+}
+
+function outline({ out_of }) {
+  return out_of === 1 ? "There is one pair." : `There are ${out_of} pairs.`;
 }
 
 function show(shown, { panes }) {
@@ -54,7 +58,7 @@ function values() {
 
 function changed() {
   shell.store.set("draft", { position: read.position, typed: finder.typed, ...values() });
-  tell("");
+  tell(isRejected() ? "This leaves the pair out. To keep it, choose A, Neither or B." : "");
 }
 
 /** @returns {string} What is still missing, or nothing. */

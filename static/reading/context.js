@@ -1,17 +1,26 @@
-import { element } from "./dom.js";
+import { byId, element } from "./dom.js";
 
 /** What an arm shows beside the images: the patient's details and the aids. */
 export function contextOf(read) {
-  return [
-    ...(read.second_look ? [element("p", "callout", "Your first answer is locked. Now keep it or change it.")] : []),
-    ...(read.metadata.length ? [facts(read.metadata)] : []),
-    ...read.aids.map(aid),
-  ];
+  return [...(read.metadata.length ? [facts(read.metadata)] : []), ...read.aids.map(aid)];
 }
 
-export function feedback(truth, given) {
-  const verdict = given === truth ? "Correct." : "Not this time.";
-  return element("p", "callout", element("strong", "", verdict), ` The diagnosis is ${truth}.`);
+/**
+ * Above the questions or, if that would push them out of sight, under the images. An aided case should cost
+ * no more scrolling than an unaided one, and its images must be no smaller.
+ *
+ * @param {import("./viewer.js").Viewer} viewer
+ */
+export function placeContext(viewer) {
+  const [context, panel] = [byId("context"), byId("case")];
+  if (context.parentElement !== panel) panel.prepend(context);
+  const area = viewer.layout();
+  const isBesideForm = getComputedStyle(panel).display === "grid";
+  if (isBesideForm || !context.firstChild || panel.scrollHeight <= panel.clientHeight) return;
+  byId("stage").append(context);
+  if (viewer.layout() >= area) return;
+  panel.prepend(context);
+  viewer.layout();
 }
 
 function facts(metadata) {
@@ -20,8 +29,8 @@ function facts(metadata) {
 }
 
 function aid({ caption, bars, top }) {
-  const body = bars ? bars.map(bar) : [element("p", "top", top)];
-  return element("section", "aid", element("h2", "", caption), ...body);
+  const body = bars ? element("div", "bars", ...bars.map(bar)) : element("p", "top", top);
+  return element("section", "aid", element("h2", "", caption), body);
 }
 
 function bar({ name, probability }) {

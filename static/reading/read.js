@@ -1,6 +1,6 @@
 // Reading cases: what a case shows, and what happens to its answer.
 import { afterPaint } from "./clock.js";
-import { contextOf, feedback } from "./context.js";
+import { contextOf, placeContext } from "./context.js";
 import { byId } from "./dom.js";
 import { AnswerForm } from "./form.js";
 import { Shell } from "./shell.js";
@@ -13,7 +13,7 @@ let countdown;
 let afterFeedback = null;
 
 const tell = (text) => (byId("note").textContent = text);
-const shell = new Shell({ show, count, press, submit, tell });
+const shell = new Shell({ show, count, outline, press, submit, tell });
 const form = new AnswerForm(byId("answer"), (values) => {
   shell.store.set("draft", { position: read.position, values });
   tell("");
@@ -21,6 +21,12 @@ const form = new AnswerForm(byId("answer"), (values) => {
 
 function count({ practice, session, number, out_of }) {
   return `${practice ? "Practice case" : session ? `Session ${session}, case` : "Case"} ${number} of ${out_of}`;
+}
+
+function outline({ practice, session, out_of }) {
+  const cases = `${out_of} ${practice ? "practice " : ""}${out_of === 1 ? "case" : "cases"}`;
+  if (practice) return `You start with ${cases}. Practice does not count, and shows you the diagnosis.`;
+  return `${session ? "This session" : "The study"} has ${cases}.`;
 }
 
 function show(shown, item) {
@@ -31,11 +37,14 @@ function show(shown, item) {
   form.values = draft?.position === read.position ? draft.values : (read.first_answer ?? {});
   document.activeElement.blur();
   byId("context").replaceChildren(...contextOf(read));
+  byId("callout").textContent = read.second_look ? "Your first answer is saved. Keep it or change it." : "";
   byId("submit").firstChild.textContent = "Submit";
   byId("heat").hidden = !read.images.some((image) => image.overlay);
   // Each case begins with its aid in view, or turning it off once would make later cases unaided.
   byId("heat-toggle").ariaPressed = "true";
   showHeat();
+  placeContext(shell.viewer);
+  byId("case").scrollTop = 0;
   limitViewing(item.askedAt);
 }
 
@@ -73,8 +82,8 @@ function submit() {
   if (!read.feedback) return send();
   afterFeedback = send;
   form.locked = true;
-  byId("context").append(feedback(read.feedback, form.diagnosisName));
-  byId("context").lastChild.scrollIntoView({ block: "nearest" });
+  const verdict = form.diagnosisName === read.feedback ? "Correct." : "Not this time.";
+  byId("callout").textContent = `${verdict} The diagnosis is ${read.feedback}.`;
   byId("submit").firstChild.textContent = read.number < read.out_of ? "Next" : "Start the study";
 }
 
@@ -98,5 +107,6 @@ byId("heat-toggle").onclick = ({ currentTarget: button }) => {
   showHeat();
 };
 byId("heat-opacity").oninput = showHeat;
+new ResizeObserver(() => requestAnimationFrame(() => placeContext(shell.viewer))).observe(byId("work"));
 
 shell.start();

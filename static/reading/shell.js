@@ -23,6 +23,7 @@ const RESTS = {
  * @typedef {object} Task What differs between reading cases and labelling pairs.
  * @property {(read: object, panes: Pane[]) => void} show
  * @property {(read: object) => string} count As in "Case 3 of 50".
+ * @property {(read: object) => string} outline How much lies ahead, given the first item.
  * @property {(key: string, event: KeyboardEvent) => boolean} press True if the key was the task's.
  * @property {() => void} submit
  * @property {(text: string) => void} tell
@@ -98,7 +99,9 @@ export class Shell {
     if (status === "preparing") return location.reload();
     if (status === "reading") {
       if (this.paused) return;
-      return state.answered ? this.#sheet("Welcome back", "", "Continue") : this.#sheet("Before you begin", "", "Begin");
+      const [next] = state.reads;
+      if (state.answered) return this.#sheet("Welcome back", `${this.task.count(next)} is next.`, "Continue");
+      return this.#sheet("Before you begin", this.task.outline(next), "Begin");
     }
     let [title, text] = RESTS[status];
     if (status === "washout") text += `${new Date(state.opens_at).toLocaleString([], { dateStyle: "full", timeStyle: "short" })}.`;

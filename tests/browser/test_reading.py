@@ -4,6 +4,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+from studyapp.cases.models import Image, OverlaySet
 from studyapp.reading.frames import reads_frame
 from studyapp.reading.models import Answer, Flag
 from studyapp.reading.services.enrolment import reader_link, reader_links_revoke
@@ -159,10 +160,35 @@ def test_a_sequential_study_gives_feedback_on_practice_and_the_aid_only_at_the_s
         page.wait_for_timeout(700)
         answer(page, "3")
         if is_practice:
-            expect(page.locator("#context")).to_contain_text("The diagnosis is")
+            expect(page.locator("#callout")).to_contain_text("The diagnosis is")
             page.keyboard.press("Enter")
             expect(page.locator("#count")).to_have_text("Case 1 of 10")
     assert len({each.diagnosis for each in stored(4)}) == 2
+
+
+def test_a_long_aid_hides_no_question_and_shrinks_no_image(new_browser, dataset):
+    study = make_draft(dataset, "sequential")
+    study.arms.filter(code="aided").update(metadata_fields=["age", "sex", "site"])
+    page = begin(new_browser(viewport={"width": 1366, "height": 620}).new_page(), enrol(launched(study)))
+    unaided = page.locator(".pane img").first.bounding_box()
+    answer(page)
+    expect(page.locator(".aid")).to_be_in_viewport(ratio=1)
+    for question in page.locator(".question").all():
+        expect(question).to_be_in_viewport(ratio=1)
+    assert page.locator(".pane img").first.bounding_box()["width"] == unaided["width"]
+
+
+def test_a_heat_map_that_was_turned_off_is_back_for_the_next_case(page, draft):
+    maps = OverlaySet.objects.create(dataset=draft.dataset, name="Maps")
+    for image in Image.objects.all():
+        maps.overlays.create(image=image, file=image.screen.name)
+    draft.arms.update(overlay_set=maps)
+    begin(page, enrol(launched(draft)))
+    page.keyboard.press("o")
+    expect(page.locator(".overlay").first).to_have_css("opacity", "0")
+    answer(page)
+    at_case(page, 2)
+    expect(page.locator(".overlay").first).to_have_css("opacity", "0.6")
 
 
 def test_a_crossover_session_ends_with_the_date_of_the_next(page, dataset):
