@@ -92,17 +92,17 @@ class PairsImportForm(ImportForm):
     """The upload of a folder or zip, with what is to be said of its pairs."""
 
     name = forms.CharField(label="Name of this set of pairs", max_length=200)
-    model_name = _text("The model that they were made for")
+    model_name = _text("The model that they were made for", "Needed, unless the table names it.")
     dataset_name = _text(
         "The data set of their source images",
-        "If it is here too, pairs are tied to its cases.",
+        "Needed, unless the table names it. Spell it alike for every model that you want to compare.",
         list="datasets",
     )
-    target_class = _text("The class that they run towards", placeholder="Malignant")
+    target_class = _text("What the model calls the “malignant” images (optional)", placeholder="Malignant")
     threshold = forms.FloatField(
         label="The model’s threshold", help_text="Needed if the table has scores.", required=False
     )
-    generator = _text("How they were made", placeholder="Made elsewhere")
+    generator = _text("How they were made (optional)", placeholder="Made elsewhere")
 
     def clean_name(self) -> str:
         try:
