@@ -59,7 +59,7 @@ def table(ours):
         **rows("", "home health reading:schema admin:login", ANYONE),
         "accounts:link": (set(), "not-a-token"),
         **rows("admin:", "index logout password_change password_change_done jsi18n", STAFF),
-        "admin:autocomplete": (set(), "?app_label=studies&model_name=study&field_name=dataset"),
+        "admin:autocomplete": (STAFF, "?app_label=studies&model_name=study&field_name=dataset"),
         "admin:view_on_site": (STAFF, ours.study_type, study),  # It only redirects to the guarded page.
         "admin:app_list": (set(), "studies"),
         **admin_rows("admin:studies_study_", STAFF, TEAM, study),
