@@ -34,7 +34,8 @@ class PersonForm(forms.ModelForm):
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.signs_in_by_email = self.instance.username == self.instance.email.lower()
         self.fields["email"] = forms.EmailField(
             label="E-mail address", max_length=150, required=self.signs_in_by_email

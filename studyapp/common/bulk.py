@@ -1,12 +1,12 @@
 """Storing many rows at once. On SQLite, every reader's answer waits for as long as that takes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import connection, models
 
 
-def rows_insert(model: type[models.Model], columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def rows_insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     """Each database's own bulk path, which is many times faster than `bulk_create`.
 
     Name every column but the id, since no default is filled in. Give JSON as text.
