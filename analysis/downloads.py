@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 READ_FILES = {
     "reads.csv": "Reads, CSV",
-    "reads.dta": "Stata",
-    "reads-imrmc.csv": "iMRMC",
+    "reads.dta": "Reads, Stata",
+    "reads-imrmc.csv": "Ratings, iMRMC",
     "codebook.csv": "Codebook",
 }
 

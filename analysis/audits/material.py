@@ -94,7 +94,7 @@ def _methods(frames: AuditFrames, counting: pd.DataFrame) -> list[str]:
         f"{counted(kinds.get(Item.Kind.REPEAT, 0), 'repeat')}.",
     ]
     labelling = [
-        f"{annotators} labelled them in DermStudy {version('dermstudy')}, in sets of {SET_SIZE}, blind to the "
+        f"{annotators} labelled them in DermStudy {version('dermstudy')}, in batches of {SET_SIZE}, blind to the "
         "classifier, the scores and the direction. Order and sides were randomised for each annotator.",
         "The sets were not all made in one way from the same images, so annotators may have noticed which pairs "
         "belonged together." * audit.sets_look_different,
@@ -136,7 +136,7 @@ def _screening(frames: AuditFrames) -> Table:
             "Attempted": row.attempted,
             "Failed": row.failed,
             **({"Not valid for every model": row.not_shared} if frames.audit.only_shared else {}),
-            "Not drawn": row.not_drawn,
+            "Left out by chance": row.not_drawn,
             "Shown": row.kept,
             "Analysed": int((analysed["pair_set"] == row.pair_set_id).sum()),
         }

@@ -35,11 +35,11 @@ def dataset_material(dataset: Dataset, options: Options, *, with_models: bool) -
 def _add_models(material: Material, dataset: Dataset, fit: QuerySet[Case]) -> None:
     assert material.cases is not None
     images = list(Image.objects.filter(case__in=fit).values_list("case__key", "sha256"))
-    patients = material.cases.patients
+    patients = material.cases.patients.str.casefold()  # As the importer compares them.
     for aid in PredictionSet.objects.filter(dataset=dataset).order_by("pk"):
         hashes = set(aid.trained_on_images)
         learned = {key for key, sha256 in images if sha256 in hashes}
-        learned |= set(patients.index[patients.isin(aid.trained_on_patients)])
+        learned |= set(patients.index[patients.isin([name.casefold() for name in aid.trained_on_patients])])
         model = model_output(aid, fit, without=learned)
         material.models.append(model)
         if not (hashes or aid.trained_on_patients):
@@ -136,6 +136,10 @@ def scoring_notes(model: ModelOutput, classes: Sequence[str]) -> list[str]:
     if unknown := [name for name in classes if name not in model.probabilities]:
         fate = f'count as "{model.lumped[unknown[0]]}"' if model.lumped else "count as wrong"
         notes.append(f"{model.name} cannot name {', '.join(unknown)}: such cases {fate}.")
+    if set(model.probabilities) - {*classes, *model.lumped.values()}:
+        notes.append(
+            f"{model.name} can also name diagnoses that were not on offer: such calls count as wrong."
+        )
     if model.threshold:
         notes.append("{} calls {} from its own threshold of {:g}.".format(model.name, *model.threshold))
     return notes

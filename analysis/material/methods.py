@@ -19,10 +19,20 @@ SCHEDULES = {
     Study.Design.ROTATING.value: "Each reader read each case once, and arms rotated over readers and cases "
     "as a Latin square within each group.",
     Study.Design.CROSSOVER.value: "Each reader read each case in every arm of their group, in separate "
-    "sessions {washout}, and the order of arms was counterbalanced.",
+    "sessions {washout}.",
     Study.Design.SEQUENTIAL.value: "Each reader answered each case unaided; that answer was locked, the aid "
     "appeared, and they answered again. The aided time is that of both answers together.",
     Study.Design.PARALLEL.value: "Each group of readers read the cases in one arm only.",
+}
+# By design, and by whether the arms come in blocks.
+ORDERS = {
+    (Study.Design.ROTATING.value, False): "Arms were interleaved.",
+    (Study.Design.ROTATING.value, True): "Arms came in blocks, in counterbalanced order.",
+    (
+        Study.Design.CROSSOVER.value,
+        False,
+    ): "Each session mixed the arms in equal shares, counterbalanced over readers and cases.",
+    (Study.Design.CROSSOVER.value, True): "Each session had one arm, in counterbalanced order.",
 }
 
 
@@ -41,7 +51,7 @@ def _people_and_cases(study: Study, material: Material) -> list[str]:
     return [
         f"{counted(int(levels.sum()), 'reader')} ({_tally(levels.items())})"
         + (f" in {groups} groups" if groups > 1 else "")
-        + f" gave {counted(len(material.reads), 'answer')} in a {study.design} reader study.",
+        + f" gave {counted(len(material.reads), 'analysed answer')} in a {study.design} reader study.",
         f"It had {counted(len(material.cases.truth), 'case')}"
         + f" of {counted(material.cases.patients.nunique(), 'patient')}" * _names_patients(material)
         + f" from the data set “{study.dataset}” "
@@ -54,18 +64,17 @@ def _people_and_cases(study: Study, material: Material) -> list[str]:
 
 def _design(study: Study, material: Material) -> list[str]:
     label = material.plan.label
-    arms = "; ".join(f"{label(arm.code)} showed {_shown(arm)}" for arm in study.arms.all())
-    interleaved = study.design == Study.Design.ROTATING
-    order = "arms came in counterbalanced blocks" if study.arms_in_blocks else "arms were interleaved"
+    arms = "; ".join(f"“{label(arm.code)}” showed {_shown(arm)}" for arm in study.arms.all())
     washout = (
         f"at least {counted(study.washout_days, 'day')} apart" if study.washout_days else "with no washout"
     )
     return [
         f"There {'was 1 arm' if study.arms.count() == 1 else f'were {study.arms.count()} arms'}: {arms}.",
         SCHEDULES[study.design].format(washout=washout),
+        ORDERS.get((study.design, study.arms_in_blocks), ""),
         f"The cases were split by class into {study.case_subsets} parts, and each reader read one."
         * (study.case_subsets > 1),
-        f"Case order was shuffled for each reader (seed {study.seed}){f', and {order}' * interleaved}.",
+        f"Case order was shuffled for each reader (seed {study.seed}).",
         f"In each session {counted(study.repeats, 'case')} came twice, and the first answer counted."
         * bool(study.repeats),
         f"For each case, readers gave {_listed(_asked(one, material) for one in study.questions.all())}.",
@@ -99,7 +108,7 @@ def _handling(study: Study, material: Material, every: pd.DataFrame) -> list[str
         f"Answers that readers marked as slips were {_fate(not options.without_slips)}.",
         f"Readers who withdrew or were replaced were {_fate(options.with_leavers)}, and the answers of "
         f"other unfinished readers were {_fate(not options.finished_only)}.",
-        f"Of {len(every):,} answers, {excluded.sum():,} did not count ({_tally(excluded.items())})."
+        f"Of {len(every):,} stored answers, {excluded.sum():,} did not count ({_tally(excluded.items())})."
         * bool(len(excluded)),
         f"The study was run and analysed with DermStudy {version('dermstudy')}.",
     ]

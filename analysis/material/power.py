@@ -140,7 +140,7 @@ def power_section(design: Designed, given: dict[str, Any], pilot: Source | None)
     data = {"panels": [{"lines": lines}], "across": "Readers", "up": "Power", "square": False, "goal": TARGET}
     section.add(
         table,
-        Chart("power", "Power by number of readers", "curves", data, f"The dotted line is {TARGET:.0%}."),
+        Chart("power", "Power by number of readers", "curves", data, f"The horizontal line is {TARGET:.0%}."),
     )
     section.declare(declarations)
     return section

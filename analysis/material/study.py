@@ -57,6 +57,7 @@ def study_material(study: Study, options: Options, every: pd.DataFrame | None = 
     names, arms = class_names(study.dataset), list(study.arms.select_related("baseline", "group"))
     reads = _named(counting, names).assign(
         arm=pd.Categorical(counting["arm"], _arm_order(arms)),
+        management=counting["management"].replace("", None),  # "Cannot assess" comes with none.
         level=pd.Categorical(
             counting["level"], list(dict.fromkeys([*study.levels, *counting["level"].unique()]))
         ),
@@ -73,7 +74,7 @@ def study_material(study: Study, options: Options, every: pd.DataFrame | None = 
         repeats=_named(every[every["excluded"] == "repeated case"], names),
     )
     material.questions = {
-        QUESTION_COLUMNS[question.kind]: question.text
+        QUESTION_COLUMNS[question.kind]: (question.text, question.options)
         for question in study.questions.filter(kind__in=QUESTION_COLUMNS)
     }
     _add_cases_and_aids(material, study, arms)

@@ -63,10 +63,10 @@ def _with_imrmc_truths(reads: pd.DataFrame) -> pd.DataFrame:
     is_truth = reads["reader"].isin(["truth", "-1"])
     if "truth" in reads or "rating" not in reads or not is_truth.any():
         return reads
-    truths = reads.loc[is_truth, ["case", "rating"]].drop_duplicates().rename(columns={"rating": "truth"})
-    if len(disputed := truths.loc[truths.duplicated("case"), "case"]):
+    truths = reads.loc[is_truth, ["case", "rating"]].drop_duplicates().set_index("case")["rating"]
+    if len(disputed := truths.index[truths.index.duplicated()]):
         raise AnalysisError(f"A case can have only one truth, but these have more: {listed(disputed)}.")
-    return reads[~is_truth].merge(truths, on="case", how="left")
+    return reads.assign(truth=reads["case"].map(truths))[~is_truth]
 
 
 def _text(cell: str, column: str) -> str | None:
@@ -79,8 +79,14 @@ def _text(cell: str, column: str) -> str | None:
 
 
 def _bare(label: str) -> str:
-    """What two typings of one label share. "AI+" and "AI" are different labels; "Naevus." is "Naevus"."""
-    return " ".join(unicodedata.normalize("NFKC", label).split()).rstrip(".")
+    """What two typings of one label share. "AI+" is not "AI"; "naevus." is "Naevus", and 1.0 is 1.
+
+    Codes as short as "a" and "A" may well be two things, so they stay apart, and are refused by name.
+    """
+    if whole := WHOLE_NUMBER.fullmatch(label):
+        return whole[1]
+    bare = " ".join(unicodedata.normalize("NFKC", label).split()).rstrip(".")
+    return bare.casefold() if len(bare) > 3 else bare
 
 
 def _mostly_numbers(table: Table, heading: str) -> bool:

@@ -44,7 +44,10 @@ def case_table(cases: Cases, classes: Sequence[str]) -> Table:
             groups = as_groups(values)
             matches = {name: groups == name for name in groups.cat.categories}
         for name, match in matches.items():
-            cells = (f"{match[chosen].sum():,} ({match[chosen].mean():.0%})" for _, chosen in members)
+            cells = (
+                f"{match[chosen].sum():,} ({format_value(match[chosen].mean(), '.0%')})"
+                for _, chosen in members
+            )
             rows.append([f"{field}: {name}", *cells])
     frame = pd.DataFrame(rows, columns=["Characteristic", *(name for name, _ in members)])
     notes = [

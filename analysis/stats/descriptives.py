@@ -23,14 +23,14 @@ HEADINGS = {"arm": "Arm", "level": "Level", "reader": "Reader", "truth": "True c
 
 def accuracy(reads: pd.DataFrame, *, other_readers: bool = True) -> Estimate:
     """The share correct. Its variance and degrees of freedom follow Hillis's for a single arm."""
-    reads = reads.dropna(subset="correct")
-    if reads.empty:
-        return Estimate(math.nan)
     correct = reads["correct"].to_numpy(float)
+    scored = ~np.isnan(correct)
+    if not len(correct := correct[scored]):
+        return Estimate(math.nan)
     residuals = (correct - correct.mean()) / len(correct)
 
     def clustered(column: str) -> tuple[float, int]:
-        sums = np.bincount(pd.factorize(reads[column])[0], residuals)
+        sums = np.bincount(pd.factorize(reads[column].array[scored])[0], residuals)
         return float(sums @ sums) * len(sums) / max(len(sums) - 1, 1), len(sums)
 
     (variance, cases), (by_reader, readers) = clustered("case"), clustered("reader")
@@ -84,7 +84,7 @@ def level_chart(reads: pd.DataFrame, comparisons: Sequence[tuple[str, str]], out
     families: dict[str, list[str]] = {}
     for arm, baseline in comparisons:
         families.setdefault(baseline, [baseline]).append(arm)
-    panels = []
+    panels, reads = [], reads[reads.columns.intersection(["reader", "case", "arm", "level", outcome])]
     for arms in families.values() or [list(reads["arm"].unique())]:
         family = reads[reads["arm"].isin(arms)]
         groups = dict(list(family.groupby("level", observed=True))) if "level" in reads else {}
@@ -124,14 +124,16 @@ def confusion_matrices(reads: pd.DataFrame, classes: Sequence[str]) -> dict[str,
     }
 
 
-def question_table(reads: pd.DataFrame, column: str, *, key: str, title: str) -> Table:
+def question_table(reads: pd.DataFrame, column: str, text: str, choices: Sequence[str]) -> Table:
     """A further question by arm: the mean of a number, or the share of each choice."""
     answers = reads.dropna(subset=column).groupby("arm", observed=True)[column]
-    frame = pd.DataFrame({"Answers": answers.size()})
+    frame, notes = pd.DataFrame({"Answers": answers.size()}), ["“Cannot assess” counts as no answer."]
     if pd.api.types.is_numeric_dtype(reads[column]):
         frame = frame.assign(Mean=answers.mean(), SD=answers.std(), Median=answers.median())
         formats = dict.fromkeys(["Mean", "SD", "Median"], ".1f")
+        notes += [f"From 1 ({choices[0]}) to {len(choices)} ({choices[-1]})."] if choices else []
     else:
-        shares = answers.value_counts(normalize=True).unstack(fill_value=0).add_suffix(" (share)")
+        shares = answers.value_counts(normalize=True).unstack(fill_value=0)
+        shares = shares.reindex(columns=choices, fill_value=0.0).add_suffix(" (share)")
         frame, formats = frame.join(shares), dict.fromkeys(shares.columns, "percent")
-    return Table(key, title, frame.rename_axis("Arm").reset_index(), formats)
+    return Table(column, f"Answers by arm: {text}", frame.rename_axis("Arm").reset_index(), formats, notes)

@@ -52,6 +52,7 @@ def class_table(models: Mapping[str, Scores]) -> Table:
         | one.auc.columns("AUC")
         for name, scores in models.items()
         for label, one in scores.per_class.items()
+        if one.cases
     ]
     formats = SHARES | {"F1": ".2f", "AUC": ".2f"}
     notes = [

@@ -22,7 +22,10 @@ def check_reads(frame: pd.DataFrame, needs: Sequence[str] = ()) -> pd.DataFrame:
     An empty measure stays empty, and each analysis leaves out the reads that lack its own. Without a
     `correct` column, a read is correct when its answer is the truth.
     """
-    reads = frame.rename(columns=_heading).dropna(how="all").reset_index(drop=True)
+    reads = frame.rename(columns=_heading).dropna(how="all")
+    # A table that was read from a file is indexed by its rows there.
+    rows = reads.index if reads.index.name == "row" else pd.RangeIndex(1, len(reads) + 1)
+    reads = reads.reset_index(drop=True)
     _check_headings(reads, ["reader", "case", *needs])
     if reads.empty:
         raise AnalysisError("There are no reads to analyse yet.")
@@ -30,7 +33,7 @@ def check_reads(frame: pd.DataFrame, needs: Sequence[str] = ()) -> pd.DataFrame:
         reads[column] = _as_text(reads[column])
     _unify_capitals(reads, "truth", "answer")
     _unify_capitals(reads, "level")
-    _check_keys(reads)
+    _check_keys(reads, rows)
     for column in reads.columns.intersection(["seconds", "rating"]):
         reads[column] = _as_numbers(reads, column)
     if "seconds" in reads:
@@ -139,14 +142,13 @@ def _refuse(reads: pd.DataFrame, bad: pd.Series, column: str, rule: str) -> None
         raise AnalysisError(f"{rule}, but there is {listed(found, '; ')}.")
 
 
-def _check_keys(reads: pd.DataFrame) -> None:
+def _check_keys(reads: pd.DataFrame, rows: pd.Index) -> None:
     keys = [key for key in KEYS if key in reads]
     for key in keys:
         codes, labels = pd.factorize(reads[key])
         if len(empty := np.flatnonzero(codes < 0)):
-            raise AnalysisError(
-                f"These rows have no {key}, counting from the first read: {listed(empty + 1)}."
-            )
+            counting = "" if rows.name else ", counting from the first read"
+            raise AnalysisError(f"These rows have no {key}{counting}: {listed(rows[empty])}.")
         if key != "case" and (alike := pd.Index(labels).str.casefold().duplicated(keep=False)).any():
             raise AnalysisError(
                 f"These {key}s differ only in their capitals: {listed(labels[alike])}. "

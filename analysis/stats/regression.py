@@ -82,10 +82,10 @@ def default_regression(outcome: Outcome) -> Regression:
 
 def _mixed(reads: pd.DataFrame, plan: Plan, outcome: str, model: Model, reader_df: bool) -> Regression:
     terms, fit = model.terms, model.fit
-    notes = [f"This is {model.description}."]
+    notes = [f"This is {model.description}.", *["Constants are for the first period."] * terms.has_period]
     if reader_df:
         dfs = [float(row.reader_df) for row in terms.contrasts]
-        notes.append("Tests use t on the readers who inform each row, less one, and are not adjusted.")
+        notes.append("Tests use t, with degrees of freedom from the number of readers, and are not adjusted.")
     elif isinstance(model.estimator, LinearModel):
         dfs = [model.estimator.satterthwaite_df(terms.vector(row.weights)) for row in terms.contrasts]
         notes.append("Tests use Satterthwaite's degrees of freedom.")
@@ -117,6 +117,7 @@ def _mixed(reads: pd.DataFrame, plan: Plan, outcome: str, model: Model, reader_d
         footer["R², with random effects"] = 1 - fit.variances["residual"] / total
         footer |= _f_test(fit.coefficients, fit.covariance, min(dfs))
         notes.append("A time ratio compares geometric means; a constant's is its geometric mean in seconds.")
+        notes += ["F tests whether all the arms, and any other terms, are alike."] * ("F" in footer)
     return Regression(outcome, "mixed", rows, footer, [*notes, *terms.notes, *model.notes], fit.variances)
 
 

@@ -56,7 +56,7 @@ def reliance_chart(table: Table) -> Chart:
                 | {end: list(rows[f"{column} {end}"]) for end in ("lower", "upper")}
                 for name, column in [
                     ("Baseline", "Accuracy without"),
-                    (f"{arm} ({aid})", "Accuracy with the aid"),
+                    (f"{arm}: {aid}", "Accuracy with the aid"),
                 ]
             ],
         }

@@ -8,7 +8,7 @@ from analysis.stats.comparisons import Comparison, Outcome, outcomes_of, with_ho
 from analysis.stats.effects import ALPHA, cells
 from analysis.stats.errors import AnalysisError
 from analysis.stats.plan import Plan, make_plan
-from analysis.stats.reads import check_reads
+from analysis.stats.reads import check_reads, counted
 from analysis.stats.regression import default_regression
 from analysis.stats.regression_results import Regression
 from analysis.stats.tables import Table
@@ -30,7 +30,10 @@ METHOD_NOTES = {
         "compares geometric means; below 1 is faster."
     ),
 }
-THESE_READERS = "“These readers only” is the {} for the people who took part, on new cases. It says nothing of other readers."
+THESE_READERS = (
+    "“These readers only” is the {} for the people who took part, on new cases. "
+    "It says nothing of other readers."
+)
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,7 @@ class StudyAnalysis:
         notes += _degrees_of_freedom(own)
         if "Holm p" in rows[0]:
             family = sum(not found.primary for found in self.comparisons)
-            notes.append(
-                f"Holm p allows for all the tests of accuracy and time that are not primary ({family})."
-            )
+            notes.append(f"Holm p allows for the {counted(family, 'secondary test')} of accuracy and time.")
         notes.append(THESE_READERS.format("difference in points" if accuracy else "time ratio"))
         notes += [
             f"{self.plan.name(found.arm, found.baseline)}: "

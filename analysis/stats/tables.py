@@ -101,6 +101,7 @@ def format_value(value: Any, style: str | None = None) -> str:
         return f"{round(value):,}".replace("-", "−")
     # A limit just below zero keeps its sign, which decides whether the interval includes zero.
     value = value if abs(value) > 1e-12 else 0.0
+    value *= 1 + 1e-12  # Python rounds 6.25 to 6.2. Excel, and so our own workbook, shows 6.3.
     if style == "points":
         value, style = 100 * value, "+.1f"
     return format(value, ".1%" if style == "percent" else style or ".3f").replace("-", "−")

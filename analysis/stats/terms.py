@@ -223,7 +223,6 @@ def _add_periods(terms: Terms, reads: pd.DataFrame, df: int) -> None:
     if reads["period"].isna().any():
         terms.notes.append("Some reads have no period, so the model does not allow for period.")
     elif terms.add({("period", name): periods[name] for name in others}):
-        terms.notes.append(f"Constants are for period {first}.")
         terms.cells |= {f"in period {name}": cell for name, cell in periods.items()}
         terms.contrasts += [
             Contrast(f"Period {name} vs {first}", "period", {("period", name): 1.0}, df) for name in others

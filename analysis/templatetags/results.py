@@ -13,6 +13,7 @@ FOLDED_ABOVE = 30  # rows
 def printed(table: Any) -> dict[str, Any]:
     """Cells as (text, is a number). A label that repeats the one above is marked, to be shown faintly."""
     headings, rows, numeric = table.printed()
+    headings = [text.replace("95% CI", "95%\N{NO-BREAK SPACE}CI") for text in headings]
     labels = numeric.index(True) if True in numeric else 0
     body = [
         [

@@ -16,6 +16,8 @@ from analysis.job_requests import job_request
 from analysis.sources import StudySource, source_for
 from studyapp.accounts.views import current_user
 from studyapp.common.pages import admin_page
+from studyapp.reading.models import Answer, Enrolment
+from studyapp.studies.models import Read
 
 View = Callable[..., HttpResponseBase]
 
@@ -50,7 +52,9 @@ def start_job(request: HttpRequest, kind: str, edition: Edition, url: str) -> Ht
 
 def _covered(request: HttpRequest, source: StudySource) -> HttpResponse:
     study = source.study
-    planned = sum(study.seats.values_list("read_count", flat=True))
-    return admin_page(
-        request, "analysis/covered.html", "Results", source=source, study=study, planned=planned
+    reads = Read.objects.filter(seat__study=study, study_case__is_withdrawn=False).exclude(
+        kind=Read.Kind.PRACTICE
     )
+    answers = Answer.objects.filter(read__in=reads, enrolment__status=Enrolment.Status.ACTIVE)
+    counts = {"answered": answers.count(), "planned": reads.count()}
+    return admin_page(request, "analysis/covered.html", "Results", source=source, study=study, **counts)

@@ -35,7 +35,7 @@ def test_models_are_scored_on_unseen_patients_with_their_own_classes_and_thresho
     )
     melanoma = {case.pk: [0.8, 0.2] if case.truth == "MEL" else [0.6, 0.4] for case in dataset.cases.all()}
     shared = {"dataset": dataset, "classes": ["MEL", "other"], "probabilities": melanoma}
-    seen = dataset.cases.exclude(truth="MEL").values_list("patient", flat=True)[:4]
+    seen = [case.patient.upper() for case in dataset.cases.exclude(truth="MEL")[:4]]
     prediction_set_freeze(name="Most probable", trained_on_patients=seen, **shared)
     prediction_set_freeze(name="Own threshold", positive_class="MEL", threshold=0.7, **shared)
 

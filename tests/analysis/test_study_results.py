@@ -14,6 +14,7 @@ from django.test import Client
 from django.urls import reverse
 
 from analysis import sources
+from analysis.stats.report.options import Options
 from studyapp.accounts.models import User
 from studyapp.accounts.services import audit_trail
 from studyapp.common.errors import Refusal
@@ -22,10 +23,11 @@ from studyapp.reading.models import Enrolment
 from studyapp.reading.queue import standing_of
 from studyapp.reading.services.answers import answer_store, slip_flag
 from studyapp.reading.services.enrolment import reader_replace, reader_withdraw
-from studyapp.studies.services.amendments import truth_correct
+from studyapp.studies.presets import QUESTIONS
+from studyapp.studies.services.amendments import case_withdraw, truth_correct
 from studyapp.studies.services.lifecycle import results_uncover, study_close
 from tests.support.results import NAMES, body, read_study, reads_of, table_of
-from tests.support.studies import answer_next, enrol
+from tests.support.studies import answer_next, enrol, launched, make_draft
 
 
 @pytest.fixture
@@ -94,6 +96,15 @@ def test_every_download_on_the_page_is_a_file_of_its_kind(coordinator_client, cl
         assert response["Content-Disposition"].startswith('attachment; filename="secretstudy-')
 
 
+@pytest.mark.parametrize(("in_blocks", "words"), [(False, "mixed the arms"), (True, "had one arm")])
+def test_a_crossovers_methods_say_what_a_session_held(dataset, in_blocks, words):
+    study = launched(make_draft(dataset, "crossover", arms_in_blocks=in_blocks))
+    answer_next(enrol(study), 10)
+    material = sources.StudySource(study).material(Options())
+    assert material.reads["arm"].nunique() == (1 if in_blocks else 2)
+    assert f"Each session {words}" in material.methods[1]
+
+
 def test_the_pooled_table_comes_only_by_choice(coordinator_client, closed):
     assert "baselines pooled" not in page(coordinator_client, closed, section="regression")
     assert "baselines pooled" in page(coordinator_client, closed, section="regression", pooled="on")
@@ -118,6 +129,8 @@ def test_results_are_covered_until_someone_uncovers_them_on_the_record(coordinat
     covered = page(coordinator_client, running)
     assert "40 of 40 answers" in covered
     assert "Unaided" not in covered
+    case_withdraw(running, case=running.cases.first(), delete_images=False, reason="Consent", user=None)
+    assert "36 of 36 answers" in page(coordinator_client, running)
     for url in result_urls(running):
         assert (
             coordinator_client.get(url).url
@@ -158,13 +171,16 @@ def test_the_flow_counts_slips_leavers_and_unfinished_readers(coordinator_client
 
     assert flow()["Readers"].tolist() == [4, 5, 5, 0, 1, 1, 3, 4]
     assert flow()["Answers"].tolist() == [40, 43, 10, 33, 1, 1, 3]
+    management = table_of(coordinator_client, "study", running.pk, "readers", "management")
+    assert management["Answers"].sum() == 32  # Not the "cannot assess".
+    assert list(management)[2:] == [f"{choice} (share)" for choice in QUESTIONS["management"]["options"]]
     choices = {"without_slips": 32, "finished_only": 30, "with_leavers": 43}
     assert {name: flow(**{name: "on"})["Answers", "Analysed"] for name in choices} == choices
     assert (reads_of(coordinator_client, running, without_slips="on")["excluded"].isna()).sum() == 32
     text = page(coordinator_client, running, section="methods", finished_only="on")
     assert "Sensitivity analysis: finished readers only." in text
     assert "1 amendment followed" in text
-    assert "Of 43 answers, 13 did not count (reader replaced, 10; reader unfinished, 3)." in text
+    assert "Of 43 stored answers, 13 did not count (reader replaced, 10; reader unfinished, 3)." in text
     assert "Reason: Dr [R001] moved away ([R001])." in text
 
 

@@ -74,10 +74,14 @@ def test_a_table_in_imrmcs_layout_gives_the_same_auc(analyse):
 
 
 def test_other_typings_of_a_label_are_the_same_label_and_doubtful_ones_are_named(analyse):
-    retyped = CLEAN.replace("r0,c0,ai,mel,", "r0.,c0,ａｉ,mel.,")
+    retyped = CLEAN.replace("r0,c0,ai,mel,", "r0.,c0,ａｉ,mel.,").replace("alone", "ALONE", 1)
     assert analyse("regression", retyped) == analyse("regression", CLEAN)
     [notice] = analyse("regression", CLEAN.replace(",mel,mel,", ",mel,melanoma,", 1))["notices"]
     assert notice.endswith("check their spelling: melanoma.")
+    [notice] = analyse("regression", CLEAN.replace("r1,", "rl,", 1))["notices"]
+    assert notice == "These readers have only a read or two, so check their spelling: rl."
+    numbered = CLEAN.replace("\nr", "\n")
+    assert analyse("regression", numbered.replace("\n1,", "\n1.0,", 3)) == analyse("regression", numbered)
 
 
 def test_named_categories_are_nominal(analyse):
@@ -112,6 +116,7 @@ def test_out_writes_a_report_with_every_format(analyse, tmp_path):
         ("regression", CLEAN + "\n" + ROWS[0], [], "more than once: reader r0, case c0, arm alone"),
         ("regression", CLEAN.replace("r0,c0,alone,mel", "r0,c0,alone,nv"), [], r"only one truth.*c0"),
         ("regression", CLEAN, ["--compare", "AI:none"], "no arm named AI, none"),
+        ("regression", f"A title\n{CLEAN}\nTotal,,,,,,99", [], "rows have no case: 51"),
         ("regression", CLEAN, ["--pooled"], "which arms show a model"),
         ("mrmc", CLEAN, [], "which classes count as positive"),
         ("mrmc", re.sub(r".*,ai,mel,.*\n", "", CLEAN), ["--positive", "mel"], "no positive case .* arm ai"),

@@ -9,6 +9,7 @@ from matplotlib.lines import Line2D
 from PIL import Image, ImageOps
 
 from analysis.stats.figures.style import COLOURS, GREY, WIDTH, Item, wrap
+from analysis.stats.tables import format_value
 
 FULL_BUBBLE = 21  # Points across, for an attribute that is in every pair.
 # Dark, light and empty, so that the sides stay apart in print without colour.
@@ -32,7 +33,7 @@ def bubbles(
             False
         )
         if not crowded:
-            text = f"{cell['size']:.0%}" if cell["size"] >= 0.005 else "<1%"
+            text = format_value(cell["size"], ".0%") if cell["size"] >= 0.005 else "<1%"
             place = (cell["column"], cell["row"])
             axes.annotate(
                 text, place, (13, 0), textcoords="offset points", va="center", fontsize=7, in_layout=False

@@ -16,6 +16,7 @@ from analysis.stats.figures.style import COLOURS, GREY, HEAT, LINES, MARKERS, WI
 from analysis.stats.tables import format_value
 
 MOST_NUMBERED_CELLS = 16
+LONGEST_SLANTED = 30  # characters
 HATCHES = ("", "", "///", "...", "xxx")
 
 
@@ -94,7 +95,7 @@ def forest(
         axes.set_xscale("log", base=2)
         axes.xaxis.set_major_formatter("{x:g}")
         if np.divide(*axes.get_xlim()) > 1 / 4:
-            axes.xaxis.set_major_locator(MaxNLocator(5))
+            axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))  # So that 1 is a tick.
     beside = axes.secondary_yaxis("right")
     beside.set_yticks(list(printed), list(printed.values()), fontsize=8)
     for part in (axes, beside):
@@ -109,17 +110,19 @@ def matrices(figure: Figure, *, panels: list[Item], across: str = "", down: str 
     """Panels of {title, rows, columns, values}: counts shaded by their share of the row, or values to 1."""
     largest = max(len(panel["columns"]) for panel in panels)
     wide = len(panels) == 1 or largest > 7
-    grid = _grid(
-        figure, len(panels), height=min(6.4, 2.2 + 0.3 * largest) if wide else 2.3 + 0.7 * counted, wide=wide
-    )
-    for axes, panel in zip(grid, panels, strict=True):
+    longest = min(max(len(label) for panel in panels for label in panel["columns"]), LONGEST_SLANTED)
+    height = (min(6.2, 2 + 0.3 * largest) if wide else 2.1 + 0.2 * counted) + 0.04 * longest
+    grid = _grid(figure, len(panels), height=height, wide=wide)
+    for number, (axes, panel) in enumerate(zip(grid, panels, strict=True)):
         values = _numbers(panel["values"])
         shade = values / np.maximum(values.sum(axis=1, keepdims=True), 1) if counted else values
         image = axes.imshow(shade, cmap=HEAT, vmin=0, vmax=1, interpolation="none")
         size = min(8, 260 / max(values.shape))
         _label_ticks(axes, panel["columns"], slanted=True, size=size)
-        axes.set_yticks(range(len(values)), [wrap(row, 20) for row in panel["rows"]], fontsize=size)
-        axes.set(title=wrap(panel["title"], 34), xlabel=across, ylabel=down)
+        axes.set(title=wrap(panel["title"], 60 if wide else 22), xlabel=across, yticks=[])
+        if wide or number % 2 == 0 or panel["rows"] != panels[number - 1]["rows"]:
+            axes.set_yticks(range(len(values)), [wrap(row, 24, 2) for row in panel["rows"]], fontsize=size)
+            axes.set_ylabel(down)
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
         axes.set_facecolor("#e9e9e9")
@@ -155,7 +158,7 @@ def curves(
             if line.get("marked"):
                 look |= {"marker": MARKERS[max(number - 1, 0) % len(MARKERS)], "markersize": 4}
             if len(line["x"]) == 1:
-                look["ls"] = "none"
+                look |= {"ls": "none", "marker": "o", "markersize": 6, "color": "black"}
             keys[line["name"]] = axes.plot(_numbers(line["x"]), _numbers(line["y"]), **look)[0]
         axes.set(title=wrap(panel.get("title", ""), 38), xlabel=across, ylabel=up, ylim=(-0.01, 1.01))
         if square:
@@ -187,7 +190,8 @@ def _grid(
 
 def _label_ticks(axes: Axes, labels: Sequence[str], *, slanted: bool, size: float = 8) -> None:
     slant: Item = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    text = [wrap(label, 20 if slanted else 13) for label in labels]
+    # Slanted lines would run into the next label.
+    text = [wrap(label, LONGEST_SLANTED, 1) if slanted else wrap(label, 14, 4) for label in labels]
     axes.set_xticks(range(len(labels)), text, fontsize=size, **slant)
 
 

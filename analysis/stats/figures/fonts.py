@@ -7,6 +7,8 @@ from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
 OWN_FONT = "DejaVu Sans"
+# Among fonts that have the same characters: the plain ones of Linux, macOS and Windows.
+PREFERRED = ("Noto Sans CJK SC", "WenQuanYi Micro Hei", "Arial Unicode MS", "Microsoft YaHei")
 
 
 def lacking(text: str) -> set[str]:
@@ -32,7 +34,7 @@ def fallback(characters: set[str]) -> tuple[dict[str, Any], set[str]]:
     families: list[str] = []
     while useful := [name for name in has if has[name] & characters]:
         families.append(
-            max(useful, key=lambda name: (len(has[name] & characters), "Sans" in name, "Mono" not in name))
+            max(useful, key=lambda name: (len(has[name] & characters), name.startswith(PREFERRED)))
         )
         characters = characters - has[families[-1]]
     settings: dict[str, Any] = {"font.family": ["sans-serif", *families]}

@@ -120,7 +120,8 @@ class Mrmc:
             }
             for arm in self.arms
         ]
-        notes = [self.methods, *self.notes]
+        weights = ["Readers who read more of the cases weigh more."] * (self.method == "ustat")
+        notes = [self.methods, *weights, *self.notes]
         title = f"{name} by arm, averaged over readers"
         return Table(f"{self.measure}_by_arm", title, pd.DataFrame(rows), {name: self._style}, notes)
 

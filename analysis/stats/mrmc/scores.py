@@ -70,7 +70,8 @@ def score_reads(
         )
     classes = _positive_classes(reads, positive)
     kept = reads["truth"].notna() & (reads["rating"].notna() if measure == "auc" else True)
-    lacking = "truth or no rating" if measure == "auc" else "truth"
+    gaps = ["truth", "rating"] if measure == "auc" else ["truth"]
+    lacking = " or no ".join(name for name in gaps if reads[name].hasnans)
     notes = [] if kept.all() else [f"Left out: {counted(int((~kept).sum()), 'read')} with no {lacking}."]
     all_arms, reads = in_order(reads["arm"]), reads[kept]
     is_positive = reads["truth"].isin(classes)

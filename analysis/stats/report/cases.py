@@ -39,7 +39,7 @@ def models(section: Section, material: Material) -> None:
                 subgroups[field][model.name] = model_tables.score_subgroups(groups[ids], *given, **more)
     if not scores:
         return
-    matrices: dict[str, pd.DataFrame] = {name: one.confusion for name, one in scores.items()}
+    matrices: dict[str, pd.DataFrame] = {name: _in_use(one.confusion) for name, one in scores.items()}
     names = {"key": "models-confusion", "title": "The models' confusion matrices"}
     tables = [
         model_tables.summary_table(scores),
@@ -59,3 +59,9 @@ def models(section: Section, material: Material) -> None:
         summary, model_tables.class_chart(scores), by_class, confusion_chart(matrices, **names), confusion
     )
     section.add(calibration, model_tables.calibration_chart(scores), *by_field)
+
+
+def _in_use(confusion: pd.DataFrame) -> pd.DataFrame:
+    """The classes that have a case, and after them any others that were called."""
+    true = confusion.index[confusion.any(axis=1)]
+    return confusion.loc[true, true.union(confusion.columns[confusion.any()], sort=False)]

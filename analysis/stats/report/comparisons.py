@@ -105,10 +105,12 @@ def _explain(found: Comparison, material: Material) -> list[str]:
         return []
     arm, baseline = material.plan.label(found.arm), material.plan.label(found.baseline)
     accuracy = found.outcome == "correct"
-    if accuracy:
-        seen = f"Readers were right in {found.arm_mean:.1%} of reads in “{arm}” and {found.baseline_mean:.1%}"
-    else:
-        seen = f"A read took {found.arm_mean:.1f} seconds on average in “{arm}” and {found.baseline_mean:.1f}"
+    mean, baseline_mean = (
+        format_value(value, "percent" if accuracy else ".1f")
+        for value in (found.arm_mean, found.baseline_mean)
+    )
+    seen = f"Readers were right in {mean} of reads" if accuracy else f"A read took {mean} seconds on average"
+    seen += f" in “{arm}” and {baseline_mean}"
     basis = f"{found.reads:,} reads" + ", averaged over readers" * (found.method == "orh")
     sentences = ["This is the primary comparison.", f"{seen} in “{baseline}” ({basis})."]
     if found.p is not None:

@@ -51,7 +51,7 @@ class ModelOutput:
 
 @dataclass
 class Material:
-    """`reads` are checked, and are the ones that count. `questions` names further columns to describe.
+    """`reads` are checked, and are the ones that count. `questions` has further columns' wording and choices.
 
     `declarations` go into every table and figure; `cautions` head the page. `only` names a single section.
     """
@@ -64,7 +64,7 @@ class Material:
     cautions: list[str] = field(default_factory=list)
     classes: list[str] = field(default_factory=list)
     positive: list[str] = field(default_factory=list)
-    questions: dict[str, str] = field(default_factory=dict)
+    questions: dict[str, tuple[str, list[str]]] = field(default_factory=dict)
     assistance: dict[str, list[str]] = field(default_factory=dict)
     repeats: pd.DataFrame = field(default_factory=pd.DataFrame)
     cases: Cases | None = None
@@ -176,6 +176,7 @@ def material_from_reads(
     reads = check_reads(frame, ["arm"] if repeated else [])
     material = Material(title, reads, options=options, declarations=declarations_of(reads), cautions=cautions)
     material.classes = in_order(reads["truth"]) if "truth" in reads else []
+    material.cautions += _strays(reads)
     if material.has("truth", "answer"):
         material.cautions += _doubts(reads)
     spelling = {name.casefold(): name for name in material.classes}
@@ -208,6 +209,18 @@ def declarations_of(reads: pd.DataFrame) -> list[str]:
             partly = column == "simulated" and False in flags
             declarations.append(PARTLY_SIMULATED if partly else DECLARED_BY_COLUMN[column])
     return declarations
+
+
+def _strays(reads: pd.DataFrame) -> list[str]:
+    """A name that is mistyped in a row or two makes a reader or an arm of its own."""
+    doubts = []
+    for column in reads.columns.intersection(["reader", "arm"]):
+        counts = reads[column].value_counts()
+        if len(strays := counts.index[(counts <= 2) & (counts <= counts.max() / 5)]):
+            doubts.append(
+                f"These {column}s have only a read or two, so check their spelling: {listed(strays)}."
+            )
+    return doubts
 
 
 def _doubts(reads: pd.DataFrame) -> list[str]:

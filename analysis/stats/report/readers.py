@@ -35,11 +35,9 @@ def readers(section: Section, material: Material) -> None:
         matrices = descriptives.confusion_matrices(reads, material.classes)
         names = {"key": "readers-confusion", "title": "The readers' confusion matrices"}
         section.add(confusion_chart(matrices, **names), confusion_table(matrices, **names, source="Arm"))
-    for column, text in material.questions.items():
+    for column, (text, choices) in material.questions.items():
         if column in reads:
-            section.add(
-                descriptives.question_table(reads, column, key=column, title=f"Answers by arm: {text}")
-            )
+            section.add(descriptives.question_table(reads, column, text, choices))
 
 
 def agreement(section: Section, material: Material) -> None:

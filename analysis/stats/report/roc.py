@@ -22,6 +22,15 @@ def roc(section: Section, material: Material) -> None:
             if measure == "auc":
                 section.add(_roc_chart(material))
             section.add(*result.tables(), _forest(result))
+    secondary = [
+        finding(result.measure, found.estimate)
+        for result in section.results
+        for found in result.differences
+        if found.pair == material.plan.primary and not found.primary
+    ]
+    if secondary and material.plan.primary:
+        name = material.plan.name(*material.plan.primary)
+        section.lead.append(f"{name}, secondary outcomes with unadjusted p-values: {'; '.join(secondary)}.")
     section.lead += filter(None, [material.inferred])
     if section.results and _measures(material) == ["auc"] and not material.options.measure:
         section.lead.append(

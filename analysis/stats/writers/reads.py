@@ -29,7 +29,11 @@ def reads_stata(reads: pd.DataFrame, codebook: Mapping[str, str], *, title: str 
     labels = {STATA_NAMES.get(name, name): _stata_label(text) for name, text in codebook.items()}
     file = io.BytesIO()
     frame.rename(columns=STATA_NAMES).to_stata(
-        file, write_index=False, version=118, variable_labels=labels, data_label=title[:STATA_LABEL]
+        file,
+        write_index=False,
+        version=118,
+        variable_labels=labels,
+        data_label=textwrap.shorten(title, STATA_LABEL, placeholder="…"),
     )
     return file.getvalue()
 

@@ -47,6 +47,7 @@ def test_print_joins_intervals_and_never_shows_nan_or_minus_zero():
         ["–", "∞", "–"],
     ]
     assert numeric == [False, True, True, True]
+    assert [format_value(share, "percent") for share in (1 / 16, 5 / 16)] == ["6.3%", "31.3%"]
     assert format_value(-0.052, "points") == "−5.2"
     assert format_value(-0.0001, "points") == "−0.0"
 
