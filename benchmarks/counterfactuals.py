@@ -66,8 +66,8 @@ def judge(data: Path, work: Path, model: str, source: str, count: int) -> None:
 
 
 def look_for_shortcuts(data: Path, work: Path, models: list[str], count: int) -> None:
-    """In images that have none planted. Half are HAM10000's and half PAD-UFES-20's."""
-    paths = images(data, "ham")[: count // 2] + images(data, "pad")[: count // 2]
+    """In images that have none planted. Up to `count` are HAM10000's, and as many PAD-UFES-20's."""
+    paths = images(data, "ham")[:count] + images(data, "pad")[:count]
     for model in models:
         pairs = list(pairs_of(Target.of(trained_model(data, work, model), "mel"), paths))
         for name in SHORTCUTS if model == "clean" else [model]:
@@ -76,8 +76,9 @@ def look_for_shortcuts(data: Path, work: Path, models: list[str], count: int) ->
             found = np.array([measure(pair.malignant) - measure(pair.benign) for pair in pairs]) / planted
             print(
                 f"{name}, {model} model: right direction in {sum(found > 0)} of {len(paths)} "
-                f"({sum(found[: count // 2] > 0)} of them HAM10000), by a quarter of the planted change or more "
-                f"in {sum(found >= FOUND_AT)}; median {np.median(found):+.2f} of it",
+                f"({sum(found[:count] > 0)} of HAM10000's {count}), by a quarter of the planted change or more "
+                f"in {sum(found >= FOUND_AT)} and the other way in {sum(found <= -FOUND_AT)}; "
+                f"median {np.median(found):+.2f} of it",
                 flush=True,
             )
 

@@ -27,12 +27,12 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.prediction import NETWORKS
 from benchmarks.table import Peer, Run, record
 from inference.engine.card import Card
-from inference.engine.classifier import Classifier
+from inference.engine.classifier import Classifier, log_odds
 from inference.engine.hardware import Hardware
 from inference.engine.saliency.explainer import REFERENCE_IMAGES, Explainer
 from inference.engine.saliency.gradients import expected_gradients, integrated_gradients
 from inference.engine.saliency.methods import METHODS
-from inference.engine.saliency.score import Score, log_odds, plain_skin
+from inference.engine.saliency.score import Score, plain_skin
 from inference.engine.saliency.superpixels import LIME_KERNEL_WIDTH, find_superpixels, score_masks
 
 PEER_MASKS, PEER_PATH_SAMPLES = 300, 50

@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.db.models import QuerySet
+
 from inference.models import UNSTATED_MODALITY, Model, Part
 from inference.options import OTHER, codes_for
 from studyapp.cases.models import Dataset, Image, PredictionSet
@@ -57,23 +59,42 @@ def classes_in(model: Model, dataset: Dataset) -> list[str]:
     ]
 
 
+def code_of(model: Model, own_class: str, dataset: Dataset | None) -> str:
+    return classes_in(model, dataset)[model.classes.index(own_class)] if dataset else own_class
+
+
 def patients_learned_from(model: Model, dataset: Dataset, *, different_patients: bool = False) -> list[str]:
     """The ids that it trained on and, whatever this data set calls them, those whose images it trained on."""
-    hashes = set(model.trained_on_images)
+    hashes, ids = set(model.trained_on_images), [] if different_patients else model.trained_on_patients
+    folded = {patient.casefold() for patient in ids}
     images = Image.objects.filter(case__dataset=dataset).values_list("sha256", "case__patient")
-    recognised = {patient for sha256, patient in images if sha256 in hashes}
-    return sorted(recognised.union([] if different_patients else model.trained_on_patients))
+    recognised = {patient for sha256, patient in images if sha256 in hashes or patient.casefold() in folded}
+    return sorted(recognised.union(ids))
 
 
-def cases_learned_from(model: Model, dataset: Dataset, *, different_patients: bool = False) -> set[int]:
-    patients = set(patients_learned_from(model, dataset, different_patients=different_patients))
+def cases_learned_from(model: Model, dataset: Dataset) -> set[int]:
+    """Frozen predictions hold the user's word on whether equal ids are the same patients."""
+    aid = _aids_of(model, dataset).first()
+    denied = aid is not None and not set(model.trained_on_patients) <= set(aid.trained_on_patients)
+    patients = set(patients_learned_from(model, dataset, different_patients=denied))
     return {case for case, patient in dataset.cases.values_list("pk", "patient") if patient in patients}
 
 
 def frozen_by(model: Model, dataset: Dataset, modalities: list[str]) -> PredictionSet | None:
     """The model's aid that rests on just these modalities."""
-    aids = dataset.predictionsets.filter(pk__in=model.outputs.values("prediction_set"))
-    return next((aid for aid in aids if aid.modalities == modalities), None)
+    return next((aid for aid in _aids_of(model, dataset) if aid.modalities == modalities), None)
+
+
+def frozen_by_part(part: Part, dataset: Dataset, modality: str) -> PredictionSet | None:
+    """Images of no stated modality may have been frozen through another of the model's networks."""
+    aid = frozen_by(part.model, dataset, [modality])
+    is_anothers = aid and modality == UNSTATED_MODALITY and aid.name != aid_name(part, dataset, modality)
+    return None if is_anothers else aid
+
+
+def aid_name(part: Part, dataset: Dataset, modality: str) -> str:
+    seen = part.modality if modality == UNSTATED_MODALITY else modality
+    return " ".join(f"{part.model} ({dataset.modality_names.get(seen, seen)[:100]})".split())
 
 
 def prediction_rows(aid: PredictionSet) -> Iterator[list[Any]]:
@@ -82,6 +103,10 @@ def prediction_rows(aid: PredictionSet) -> Iterator[list[Any]]:
         aid.predictions.order_by("case__key").values_list("case__key", "probabilities").iterator()
     ):
         yield [case, *probabilities]
+
+
+def _aids_of(model: Model, dataset: Dataset) -> QuerySet[PredictionSet]:
+    return dataset.predictionsets.filter(pk__in=model.outputs.values("prediction_set"))
 
 
 def _kinds(modalities: Any) -> str:

@@ -104,6 +104,10 @@ def model_add_start(
 @transaction.atomic
 def model_delete(*, model: Model, user: User | None = None) -> None:
     """Its aids stay: they are frozen records."""
+    if names := list(model.parts.filter(generators__isnull=False).values_list("generators__name", flat=True)):
+        raise Refusal(
+            f'"{model}" has trained generators, which may have taken days. Delete them first.', names
+        )
     if model.dataset:
         audit_record(model.dataset, user, f'Deleted the model "{model}".')
     path = model.path
@@ -128,7 +132,7 @@ def _free_name(name: str) -> str:
     if job := under_way.filter(params__name__iexact=name).first():
         raise Refusal(
             f'Job {job.pk} is already making a model named "{name}". Choose another name or, if that job was '
-            f"killed, resume it: dermstudy jobs --resume {job.pk}"
+            f"killed, resume it on its page under Jobs, or with: dermstudy jobs --resume {job.pk}"
         )
     return name
 

@@ -15,7 +15,7 @@ from inference.models import Model
 from inference.selectors import prediction_rows
 from studyapp.accounts.views import current_creator, current_user
 from studyapp.cases.models import Dataset, PredictionSet
-from studyapp.common.pages import admin_page, refusals_on_form
+from studyapp.common.pages import admin_page, refusals_as_messages, refusals_on_form
 from studyapp.jobs.models import Job
 
 
@@ -103,9 +103,11 @@ def model_page(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     model = get_object_or_404(Model.objects.deletable_by(request.user), pk=pk)
-    services.model_delete(model=model, user=current_user(request))
-    messages.success(request, f'Deleted "{model}". Its frozen predictions stay with their data sets.')
-    return redirect("inference:models")
+    with refusals_as_messages(request):
+        services.model_delete(model=model, user=current_user(request))
+        messages.success(request, f'Deleted "{model}". Its frozen predictions stay with their data sets.')
+        return redirect("inference:models")
+    return redirect(model)
 
 
 @staff_member_required

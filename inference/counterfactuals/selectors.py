@@ -5,7 +5,6 @@ from annotation.models import PairSet
 from inference.counterfactuals.models import Review
 from inference.explanations.selectors import cases_in_order
 from inference.models import UNSTATED_MODALITY, Model, Part
-from inference.selectors import classes_in
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.vocabulary import known_modality
 from studyapp.common.errors import Refusal
@@ -16,10 +15,6 @@ def images_in_order(model: Model, dataset: Dataset, modality: str) -> list[Image
     images = Image.objects.filter(case__dataset=dataset, modality=modality, rank=0).select_related("case")
     of_case = {image.case_id: image for image in images.defer("case__metadata", "case__withheld")}
     return [of_case[case] for case in cases_in_order(model, dataset, [modality])]
-
-
-def code_of(model: Model, own_class: str, dataset: Dataset | None) -> str:
-    return classes_in(model, dataset)[model.classes.index(own_class)] if dataset else own_class
 
 
 def part_for_pairs(model: Model, pair_set: PairSet, modality: str = "") -> Part:

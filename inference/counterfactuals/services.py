@@ -6,11 +6,11 @@ from annotation.models import PairSet
 from annotation.pairs.services import require_unused
 from inference.availability import require_inference
 from inference.class_choice import class_of
-from inference.counterfactuals.selectors import code_of, part_for_pairs
+from inference.counterfactuals.selectors import part_for_pairs
 from inference.exaggeration.models import TrainedGenerator
 from inference.explanations.selectors import methods_named
 from inference.models import Model
-from inference.selectors import parts_for
+from inference.selectors import code_of, parts_for
 from inference.services import job_begin
 from studyapp.accounts.models import User
 from studyapp.cases.models import Dataset

@@ -2,7 +2,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Count, Prefetch, Q
 from django.http import HttpRequest, HttpResponse
@@ -15,7 +14,7 @@ from inference.counterfactuals.models import Mistake, Picture, Review
 from inference.counterfactuals.selectors import mistake_rows
 from inference.counterfactuals.services import counterfactuals_start, pair_check_start, review_start
 from inference.models import Model
-from studyapp.accounts.views import current_user
+from studyapp.accounts.views import current_creator, current_user
 from studyapp.common.pages import admin_page, refusals_on_form
 from studyapp.jobs.models import Job
 
@@ -103,10 +102,8 @@ def _form_page(
     asked_for = models.filter(pk=initial["model"]) if "model" in initial else models
     initial.setdefault("dataset", asked_for.values_list("dataset", flat=True).first())
     form = form_class(request.POST or None, user=user, initial=initial)
-    if request.method == "POST" and not user.is_creator:
-        raise PermissionDenied
     if form.is_valid():
         with refusals_on_form(form):
-            return redirect(start(user=user, **form.cleaned_data))
+            return redirect(start(user=current_creator(request), **form.cleaned_data))
     context |= {"form": form, "has_models": models.exists()}
     return admin_page(request, f"counterfactuals/{template}.html", title, **context)

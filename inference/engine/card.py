@@ -71,8 +71,8 @@ class Card:
 
     @classmethod
     def from_dict(cls, settings: dict[str, Any]) -> Self:
-        known = {setting.name: setting for setting in fields(cls)}
-        missing = [name for name, f in known.items() if f.default is MISSING and name not in settings]
+        known = {setting.name for setting in fields(cls)}
+        missing = [name for name in REQUIRED_SETTINGS if name not in settings]
         if unknown := [name for name in settings if name not in known]:
             raise EngineError(f"The model card has unknown settings: {', '.join(unknown)}.")
         if missing:
@@ -87,6 +87,9 @@ class Card:
     def outputs(self) -> int:
         """How many numbers each network gives for an image."""
         return self.network_outputs or len(self.classes)
+
+
+REQUIRED_SETTINGS = [setting.name for setting in fields(Card) if setting.default is MISSING]
 
 
 def _is_number(value: Any) -> bool:

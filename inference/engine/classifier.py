@@ -100,3 +100,8 @@ class Classifier(nn.Module):
         rest = torch.cat([logits[:, :index], logits[:, index + 1 :]], 1).logsumexp(1)
         pair = [logits[:, index], rest]
         return torch.stack(pair if self.card.classes[0] == self.card.positive_class else pair[::-1], 1)
+
+
+def log_odds(logits: Tensor, target: int) -> Tensor:
+    """Of one class against the rest."""
+    return logits[:, target] - torch.cat([logits[:, :target], logits[:, target + 1 :]], 1).logsumexp(1)

@@ -21,6 +21,7 @@ class Hardware:
     @classmethod
     def detect(cls) -> Self:
         if torch.cuda.is_available():
+            torch.backends.cudnn.allow_tf32 = False  # or "float32" convolutions keep only ten bits
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             return cls(torch.device("cuda"), torch.bfloat16 if native else torch.float32)
         if torch.backends.mps.is_available():

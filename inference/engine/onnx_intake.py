@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor
@@ -16,6 +17,7 @@ from inference.engine.weights import ONNX_FILE, check_output, load_classifier
 
 TOLERANCE = 1e-3
 QUANTISED_TOLERANCE = 0.02  # a value that lands between two steps may round either way
+FEWEST_LEVELS = 100
 
 
 def take_in_onnx(card: Card, files: Sequence[Path], folder: Path) -> str:
@@ -39,6 +41,7 @@ def take_in_onnx(card: Card, files: Sequence[Path], folder: Path) -> str:
         raise
     except Exception as error:  # onnxruntime's errors share no base class
         raise EngineError(f"onnxruntime cannot run {models[0].name}: {_first_line(error)}") from error
+    _check_whole_numbers(original, layout.dtype)
     check_output(card, output)
 
     is_quantised = any(node.op_type == "QuantizeLinear" for node in model.graph.node)
@@ -78,6 +81,19 @@ def _trial_images(card: Card) -> Tensor:
         torch.rand(4, 3, 5, 5, generator=random), (card.height, card.width), mode="bicubic"
     )
     return (patches + 0.03 * torch.randn(patches.shape, generator=random)).clamp(0, 1)
+
+
+def _check_whole_numbers(classifier: Classifier, dtype: np.dtype) -> None:
+    if dtype.kind not in "iu":
+        return
+    black, white = (classifier.normalise(torch.full((1, 3, 1, 1), level)).round() for level in (0.0, 1.0))
+    limits = np.iinfo(dtype)
+    if black.min() < limits.min or white.max() > limits.max or (white - black).min() < FEWEST_LEVELS:
+        raise EngineError(
+            f"The model takes whole numbers from {limits.min} to {limits.max}, but the card turns pixels into "
+            f"{black.min():.0f} to {white.max():.0f}. For 0 to 255, the mean is 0 and the standard deviation "
+            "0.003921569."
+        )
 
 
 def _check_copy(copy: Classifier, original: Classifier, images: Tensor, tolerance: float) -> None:

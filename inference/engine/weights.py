@@ -20,6 +20,7 @@ ONNX_FILE = "model.onnx"
 MEAN_IMAGE_FILE = "mean-image.npy"
 WRAPPER_KEYS = ("state_dict", "model_state_dict", "model", "generator")
 WRAPPER_PREFIXES = ("module.", "_orig_mod.")  # DataParallel's and torch.compile's
+ONE_SCORE = " Say that it gives one score: in a card file, set positive_output to 0 and network_outputs to 1."
 
 
 def weights_file(member: int) -> str:
@@ -93,12 +94,18 @@ def check_output(card: Card, output: Tensor) -> None:
         if card.positive_output >= width:
             raise EngineError(f"The card reads output {card.positive_output}, but the model gives {width}.")
     elif width != card.outputs:
-        hint = " For a single score, set positive_output to 0 and network_outputs to 1." if width == 1 else ""
+        hint = ONE_SCORE if width == 1 else ""
         raise EngineError(f"The card expects {card.outputs} outputs, but the model gives {width}.{hint}")
     if not output.isfinite().all():
         raise EngineError("The model gives values that are not numbers. Its weights may be damaged.")
     if card.output == "probabilities" and output.min() < 0:
         raise EngineError("The card says that the model gives probabilities, but it gives negative numbers.")
+    totals = output.sum(1)
+    if card.output == "probabilities" and (totals.max() > 1.05 or (width > 1 and totals.min() < 0.95)):
+        raise EngineError(
+            "The card says that the model gives probabilities, but they add up to "
+            f"{totals[(totals - 1).abs().argmax()]:.3g}. Ask its makers for one that gives shares of 1, or logits."
+        )
     if card.output == "logits" and width > 1 and output.min() >= 0 and (output.sum(1) - 1).abs().max() < 1e-4:
         raise EngineError("The card says that the model gives logits, but its outputs are probabilities.")
 
@@ -136,19 +143,22 @@ def _matching_weights(network: nn.Module, name: str, unmatched: list[Path], card
             weights = {k.removeprefix("enet.").replace("myfc.", "classifier."): v for k, v in weights.items()}
         # Batch counters are absent from old files, and play no part in prediction.
         weights = {k: v for k, v in expected.items() if k.endswith("num_batches_tracked")} | weights
-        misfits[path] = _misfits(expected, weights)
+        misfits[path] = misfits_of(expected, weights)
         if not misfits[path]:
             unmatched.remove(path)
             return weights
     path, problems = min(misfits.items(), key=lambda item: len(item[1]))
-    more = f"; and {len(problems) - 3:,} more" if len(problems) > 3 else ""
     raise EngineError(
         f"The weights in {path.name} do not fit the card's {name} with {card.outputs} outputs: "
-        f"{'; '.join(problems[:3])}{more}."
+        f"{first_few(problems)}."
     )
 
 
-def _misfits(expected: dict[str, Tensor], given: dict[str, Tensor]) -> list[str]:
+def first_few(problems: list[str]) -> str:
+    return "; ".join(problems[:3]) + (f"; and {len(problems) - 3:,} more" if len(problems) > 3 else "")
+
+
+def misfits_of(expected: dict[str, Tensor], given: dict[str, Tensor]) -> list[str]:
     def shape(tensor: Tensor) -> str:
         return " x ".join(map(str, tensor.shape))
 

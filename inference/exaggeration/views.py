@@ -16,6 +16,7 @@ from inference.exaggeration.services import (
     generator_update,
 )
 from inference.models import Model
+from studyapp.accounts.views import current_creator
 from studyapp.common.pages import admin_page, refusals_as_messages, refusals_on_form
 from studyapp.jobs.models import Job
 
@@ -95,7 +96,7 @@ def _form_page(
     form = kind(request.POST or None, request.FILES or None, model=model, user=request.user)
     if form.is_valid():
         with refusals_on_form(form):
-            job = start(model=model, user=request.user, **form.cleaned_data)
+            job = start(model=model, user=current_creator(request), **form.cleaned_data)
             # Training is watched on the generator's own page, where the sample sheets arrive.
             return redirect(TrainedGenerator.objects.filter(folder=job.params["folder"]).first() or job)
     return admin_page(request, "exaggeration/form.html", title, model=model, form=form)

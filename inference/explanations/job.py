@@ -22,7 +22,7 @@ from inference.explanations.selectors import cases_in_order, frozen_vote
 from inference.images import load_pixels
 from inference.jobs.storing import still_there
 from inference.models import Model, Part
-from inference.selectors import classes_in, frozen_by, parts_for, patients_learned_from
+from inference.selectors import classes_in, frozen_by_part, parts_for, patients_learned_from
 from studyapp.cases.models import Dataset, Image
 from studyapp.common.errors import Refusal
 from studyapp.jobs.registry import Outcome
@@ -57,7 +57,7 @@ def explain_cases(
             explainer = _explainer(part, dataset, code, methods, meter.report)
             where = f" on the {dataset.modality_names[code].lower()} images" if len(parts) > 1 else ""
             left_out |= _reasons(explainer, methods, where)
-            aid = frozen_vote(model, dataset, parts) if vote else frozen_by(model, dataset, [code])
+            aid = frozen_vote(model, dataset, parts) if vote else frozen_by_part(part, dataset, code)
             for position, pk in enumerate(queues[code]):
                 if pk in todo and (image := Image.objects.filter(pk=pk).first()):
                     prediction = aid and aid.predictions.filter(case=image.case_id).first()

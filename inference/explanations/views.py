@@ -2,7 +2,6 @@ from io import BytesIO
 
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
-from django.core.exceptions import PermissionDenied
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
@@ -15,7 +14,7 @@ from inference.explanations.forms import ExplainForm
 from inference.explanations.models import Explanation, HeatMap
 from inference.explanations.services import explanation_delete, explanation_start
 from inference.models import Model
-from studyapp.accounts.views import current_user
+from studyapp.accounts.views import current_creator, current_user
 from studyapp.common.errors import Refusal
 from studyapp.common.pages import admin_page, refusals_as_messages
 
@@ -24,9 +23,7 @@ IMAGES_A_PAGE = 24
 
 @staff_member_required
 def new_page(request: HttpRequest) -> HttpResponse:
-    user = current_user(request)
-    if request.method == "POST" and not user.is_creator:
-        raise PermissionDenied
+    user = current_creator(request) if request.method == "POST" else current_user(request)
     initial = {name: request.GET[name] for name in ("model", "dataset", "study") if name in request.GET}
     if initial.get("model", "").isdecimal() and "dataset" not in initial:
         own = Model.objects.visible_to(user).filter(pk=initial["model"]).values_list("dataset", flat=True)
@@ -50,10 +47,8 @@ def explanation_page(request: HttpRequest, pk: int) -> HttpResponse:
 
     explanation = _visible(request, pk)
     if request.method == "POST":
-        if not current_user(request).is_creator:
-            raise PermissionDenied
         with refusals_as_messages(request):
-            explanation_delete(explanation=explanation, user=current_user(request))
+            explanation_delete(explanation=explanation, user=current_creator(request))
             messages.success(request, "The heat maps were deleted.")
             return redirect("explanations:new")
         return redirect(explanation)

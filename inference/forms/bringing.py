@@ -7,6 +7,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from inference.cards import MAX_CARD_BYTES, card_from_file, published_card
+from inference.engine.card import REQUIRED_SETTINGS
 from inference.engine.published_cards import PUBLISHED_CARDS
 from studyapp.cases.models import Dataset
 from studyapp.cases.names import split_list
@@ -83,8 +84,16 @@ class BringingForm(forms.Form):
         help_text="Such as resnet50. Several, between commas, are an ensemble. Empty for ONNX.",
     )
     classes = _NamesField(required=False, help_text="Between commas, in the order of the model's outputs.")
-    positive_class = forms.CharField(required=False, help_text="Needed with a threshold.")
-    output = _choice("It gives", {"logits": "Logits", "probabilities": "Probabilities"})
+    positive_class = forms.CharField(required=False, help_text="Needed with a threshold, or with one score.")
+    output = _choice(
+        "It gives",
+        {
+            "logits": "A logit for each class",
+            "probabilities": "A probability for each class",
+            "one logits": "One logit, for the positive class",
+            "one probabilities": "One probability, for the positive class",
+        },
+    )
     width = forms.IntegerField(label="Input width, in pixels", required=False)
     height = forms.IntegerField(label="Input height, in pixels", required=False)
     crop = _choice("Crop", {"centre": "Resize, then crop the centre", "squash": "Squash the whole image"})
@@ -112,6 +121,19 @@ class BringingForm(forms.Form):
         chosen["dataset"].queryset = datasets
         chosen["modality"].choices = ({"": "Not stated"} | names).items()
 
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if given.get("card") != "fields":
+            return
+        needed = dict.fromkeys(REQUIRED_SETTINGS, True) | {
+            "networks": given.get("library") in ("timm", "torchvision"),
+            "crop_fraction": given.get("crop") == "centre",
+            "positive_class": given.get("threshold") or given.get("output", "").startswith("one "),
+        }
+        for field in self.card_fields():
+            if needed.get(field.name) and not (given.get(field.name) or field.errors):
+                self.add_error(field.name, "This is needed. Ask the model's makers if you do not know it.")
+
     def card_fields(self) -> list[forms.BoundField]:
         names = list(self.fields)
         return [self[name] for name in names[names.index("library") :]]
@@ -120,6 +142,12 @@ class BringingForm(forms.Form):
         given, threshold = self.cleaned_data, self.cleaned_data["threshold"]
         if given["card"] == "fields":
             stated = {field.name: given[field.name] for field in self.card_fields() if given[field.name]}
+            if stated["output"].startswith("one "):
+                stated |= {
+                    "output": stated["output"].removeprefix("one "),
+                    "positive_output": 0,
+                    "network_outputs": 1,
+                }
             return stated | {"threshold": threshold}
         if given["card"] != "file":
             return published_card(given["card"], threshold)

@@ -6,12 +6,19 @@ import numpy as np
 from django.db import transaction
 from django.urls import reverse
 
-from inference.engine.voting import soft_vote
+from inference.engine.voting import vote_by_case
 from inference.jobs.chunks import chunks_of, finish_chunks
 from inference.jobs.storing import still_there
-from inference.models import UNSTATED_MODALITY, FrozenOutput, Model, Part
+from inference.models import FrozenOutput, Model
 from inference.options import OTHER
-from inference.selectors import cases_learned_from, classes_in, frozen_by, parts_for, patients_learned_from
+from inference.selectors import (
+    aid_name,
+    cases_learned_from,
+    classes_in,
+    frozen_by,
+    parts_for,
+    patients_learned_from,
+)
 from studyapp.cases.aids import prediction_set_freeze
 from studyapp.cases.models import Dataset
 from studyapp.cases.names import checked_name
@@ -35,7 +42,7 @@ def freeze_predictions(
     model, dataset = still_there(Model, model_id), still_there(Dataset, dataset_id)
     parts = parts_for(model, dataset, modality)
     wanted: dict[tuple[str, ...], str] = {
-        (code,): _aid_name(part, dataset, code) for code, part in parts.items()
+        (code,): aid_name(part, dataset, code) for code, part in parts.items()
     }
     if len(parts) > 1:
         wanted[tuple(parts)] = f"{model} (soft vote)"
@@ -60,7 +67,8 @@ def freeze_predictions(
         if kept := frozen_by(model, dataset, [code]):
             results[code,] = dict(kept.predictions.values_list("case", "probabilities"))
     if len(parts) > 1:
-        results[tuple(parts)] = _vote(model, list(parts.values()), list(results.values()))
+        weights = [part.vote_weight for part in parts.values()]
+        results[tuple(parts)] = vote_by_case(list(results.values()), weights, model.vote_temperature)
 
     context.progress(1, "Freezing")
     classes, card = classes_in(model, dataset), next(iter(parts.values())).card
@@ -85,7 +93,7 @@ def freeze_predictions(
         for seen, name in wanted.items()
     ]
     if new:
-        lines += _cautions(model, dataset, classes, different_patients)
+        lines += _cautions(model, dataset, classes)
     else:
         lines.append("Frozen predictions never change. To redo them, delete them on the data set's page.")
     return Outcome(
@@ -93,19 +101,7 @@ def freeze_predictions(
     )
 
 
-def _aid_name(part: Part, dataset: Dataset, modality: str) -> str:
-    seen = part.modality if modality == UNSTATED_MODALITY else modality
-    return f"{part.model} ({dataset.modality_names.get(seen, seen)[:100]})"
-
-
-def _vote(model: Model, parts: list[Part], results: list[ByCase]) -> ByCase:
-    cases, missing = sorted(set().union(*results)), np.full(len(model.classes), np.nan)
-    stacked = np.array([[rows.get(case, missing) for case in cases] for rows in results])
-    vote = soft_vote(stacked, [part.vote_weight for part in parts], model.vote_temperature)
-    return dict(zip(cases, vote, strict=True))
-
-
-def _cautions(model: Model, dataset: Dataset, classes: list[str], different_patients: bool) -> list[str]:
+def _cautions(model: Model, dataset: Dataset, classes: list[str]) -> list[str]:
     lines = []
     pairs = zip(model.classes, classes, strict=True)
     if foreign := [own for own, code in pairs if code not in dataset.class_names and own != OTHER]:
@@ -115,7 +111,7 @@ def _cautions(model: Model, dataset: Dataset, classes: list[str], different_pati
             *lines,
             "What this model learned from is not known, so ask its makers whether it saw these cases.",
         ]
-    if seen := cases_learned_from(model, dataset, different_patients=different_patients):
+    if seen := cases_learned_from(model, dataset):
         lines.append(
             f"{len(seen):,} cases share an image or a patient id with its training data; studies use the "
             f"other {dataset.cases.count() - len(seen):,}."

@@ -1,7 +1,7 @@
 """What a model's page says of its training, stored as plain data."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -14,7 +14,7 @@ from analysis.stats.tables import Table
 from inference.engine.training.run import Trained
 from inference.engine.training.splits import FEWEST_GROUPS, TEST, TRAIN, VALIDATION, Example, Split
 from inference.engine.training.task import best_point
-from inference.engine.voting import soft_vote
+from inference.engine.voting import vote_by_case
 from inference.models import Model
 from inference.options import OTHER, TrainingOptions
 
@@ -37,10 +37,7 @@ def training_report(
 
     held_out = {names[one.modality]: rows for one, rows in zip(trained.chosen, tested, strict=True) if rows}
     if len(held_out) > 1:
-        cases, missing = sorted(set().union(*tested)), np.full(len(split.classes), np.nan)
-        stacked = np.array([[rows.get(case, missing) for case in cases] for rows in tested])
-        vote = soft_vote(stacked, trained.vote_weights, trained.vote_temperature)
-        held_out["Soft vote"] = dict(zip(cases, vote, strict=True))
+        held_out["Soft vote"] = vote_by_case(tested, trained.vote_weights, trained.vote_temperature)
     scores = {name: scored(rows) for name, rows in held_out.items()}
     networks = [
         {"Modality": names[one.modality], "Network": one.card.networks[0], "Kept": one in trained.chosen}
@@ -50,7 +47,7 @@ def training_report(
     ]
     test_tables = [summary_table(scores), calibration_table(scores)] if scores else []
     return {
-        "summary": _summary(model, options, split, scores),
+        "summary": _summary(model, options, split, labels, scores),
         "options": asdict(options),
         "recipe": asdict(recipe),
         "hardware": trained.hardware,
@@ -70,10 +67,12 @@ def training_report(
     }
 
 
-def _summary(model: Model, options: TrainingOptions, split: Split, scores: dict[str, Scores]) -> list[str]:
-    held_out = sum(role == TEST for role in split.roles.values())
+def _summary(
+    model: Model, options: TrainingOptions, split: Split, cases: Collection[str], scores: dict[str, Scores]
+) -> list[str]:
+    held_out = sum(split.roles[case] == TEST for case in cases)
     lines = [
-        f'Trained "{model}" on {len(split.roles) - held_out:,} cases of {model.dataset}, with seed '
+        f'Trained "{model}" on {len(cases) - held_out:,} cases of {model.dataset}, with seed '
         f"{options.seed}, and held out {held_out:,} cases of other patients for testing and for studies."
     ]
     if options.positive_class:

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from inference.class_choice import class_of
 from inference.models import Model
 from inference.probes.models import ProbeRun
-from inference.selectors import classes_in
+from inference.selectors import code_of
 from studyapp.cases.models import Dataset, Image
 
 
@@ -17,7 +17,7 @@ def sampled_images(dataset: Dataset, modality: str, limit: int) -> QuerySet[Imag
 
 def class_chosen(model: Model, dataset: Dataset, typed: str = "") -> str:
     """Under the data set's code, by which runs of different models are matched."""
-    return classes_in(model, dataset)[model.classes.index(class_of(model, typed, dataset))]
+    return code_of(model, class_of(model, typed, dataset), dataset)
 
 
 def comparable_runs(run: ProbeRun, code: str, user: Any = None) -> list[ProbeRun]:

@@ -11,7 +11,7 @@ from inference.probes.forms import ProbeForm
 from inference.probes.models import ProbeRun
 from inference.probes.selectors import class_chosen, comparable_runs
 from inference.probes.services import probes_start
-from studyapp.accounts.views import current_user
+from studyapp.accounts.views import current_creator, current_user
 from studyapp.common.pages import admin_page, refusals_on_form
 
 
@@ -22,7 +22,7 @@ def new(request: HttpRequest) -> HttpResponse:
     form = ProbeForm(request.POST or None, model=model, user=user)
     if form.is_valid():
         with refusals_on_form(form):
-            return redirect(probes_start(model=model, user=user, **form.cleaned_data))
+            return redirect(probes_start(model=model, user=current_creator(request), **form.cleaned_data))
     runs = ProbeRun.objects.visible_to(user).filter(part__model=model).defer("probabilities")
     return admin_page(request, "probes/new.html", "Brightness and colour", model=model, form=form, runs=runs)
 

@@ -94,12 +94,21 @@ def upload(network, tmp_path, coordinator_client, django_capture_on_commit_callb
 
 
 def test_a_model_is_described_and_uploaded_in_the_browser(upload, coordinator, settings):
-    assert "must state std" in upload(std="").text
+    assert list(upload(std="", crop="centre").context["form"].errors) == ["crop_fraction", "std"]
     upload()
     model = Model.objects.get()
     assert model.added_by == coordinator and model.parts.get().card.mean == (0, 0, 0)
     assert model.parts.get().load()(torch.rand(1, 3, 32, 32)).shape == (1, 2)
     assert not list(Path(settings.MEDIA_ROOT).glob("model-uploads/*"))
+
+
+def test_a_model_with_one_score_is_described_in_the_browser(upload, tmp_path):
+    network = lively(timm.create_model("test_resnet", num_classes=1))
+    torch.save(network.state_dict(), tmp_path / "theirs.pth")
+    upload(output="one logits", positive_class="melanoma")
+    classifier, image = Model.objects.get().parts.get().load(), torch.rand(1, 3, 32, 32)
+    expected = network(classifier.normalise(image)).sigmoid().item()
+    assert classifier.probabilities(image)[0].tolist() == pytest.approx([1 - expected, expected], abs=1e-5)
 
 
 def test_weights_that_do_not_fit_leave_no_model_and_no_file(upload, settings):

@@ -61,3 +61,12 @@ def test_who_may_see_and_do_what(trained, spots, coordinator_client, django_capt
 def test_pages_say_how_to_add_the_extra(coordinator_client, monkeypatch, page):
     monkeypatch.setattr("inference.availability.LIBRARIES", ["no_such_library"])
     assert "dermstudy[inference]" in coordinator_client.get(reverse(f"inference:{page}")).text
+
+
+@pytest.mark.parametrize("page", ["probes:new", "exaggeration:train"])
+def test_only_people_who_may_create_studies_start_long_jobs(page, trained, coordinator, coordinator_client):
+    url = f"{reverse(page)}?model={trained.pk}"
+    form = coordinator_client.get(url).context["form"]
+    given = {field.name: field.value() or "" for field in form} | {"dataset": trained.dataset_id, "name": "G"}
+    type(coordinator).objects.update(can_create=False)
+    assert coordinator_client.post(url, given | {"modality": "clinical", "seed": 0}).status_code == 403

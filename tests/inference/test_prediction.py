@@ -4,11 +4,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from django.core.management import call_command
+from django.db.models.functions import Lower
 from PIL import Image as Picture
 
 from inference.engine.predict import predict
 from inference.images import load_pixels
 from inference.jobs import chunks
+from inference.selectors import cases_learned_from, frozen_by_part
 from studyapp.cases.importing import dataset_import
 from studyapp.cases.models import Image, PredictionSet
 from studyapp.cases.pixels import load_image
@@ -75,10 +77,20 @@ def test_equal_patient_ids_elsewhere_count_as_trained_on_unless_denied(trained, 
     assert freeze(dataset="Follow-up")[0].trained_on_patients == trained.trained_on_patients
     aid = freeze("--different-patients", dataset="Elsewhere")[0]
     assert aid.trained_on_patients == [] and aid.trained_on_images == trained.trained_on_images
+    assert not cases_learned_from(trained, aid.dataset)
     with pytest.raises(Refusal, match="frozen already, with another answer"):
         freeze(dataset="Elsewhere")
     with pytest.raises(Refusal, match="patients are the same"):
         freeze("--different-patients")
+
+
+def test_a_patient_id_in_other_letter_case_is_the_same_patient(trained, tmp_path):
+    again = spot_dataset(tmp_path / "again", {"MEL": 6, "NV": 6}, name="Again", seed=1)
+    before = cases_learned_from(trained, again)
+    again.cases.update(patient=Lower("patient"))
+    patients = set(again.cases.filter(pk__in=before).values_list("patient", flat=True))
+    assert patients and not patients & set(trained.trained_on_patients)
+    assert patients <= set(freeze(dataset="Again")[0].trained_on_patients)
 
 
 def test_a_patient_under_a_new_id_is_recognised_by_one_image(trained, tmp_path):
@@ -109,6 +121,7 @@ def test_other_spellings_are_matched_but_an_unstated_modality_is_asked_for(train
     [aid] = freeze("--modality", "dermoscopic", dataset="Plain")
     with pytest.raises(Refusal, match="frozen already"):
         freeze("--modality", "clinical", dataset="Plain")
+    assert [frozen_by_part(part, plain, "image") for part in trained.parts.all()] == [None, aid]
     assert set(aid.classes) == {*plain.class_names, "BCC"}
     assert all(aid.classes[np.argmax(row.probabilities)] == row.case.truth for row in aid.predictions.all())
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +15,20 @@ from inference.engine.counterfactuals.checks import ColourRange, check_pair
 from inference.engine.counterfactuals.interface import Target
 from inference.engine.counterfactuals.kid import FEWEST_PAIRS, Describer, kid
 from inference.engine.errors import EngineError
+from inference.models import Part
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.pixels import load_image
 
 COLOUR_IMAGES = 500
 KID_PAIRS = 500
+
+
+def target_of(
+    part: Part, own_class: str, threshold: float | None = None, *, gradients: bool = True
+) -> Target:
+    target = Target.of(part.load(gradients=gradients), own_class, threshold)
+    is_copy = part.card.library == "onnx" and target.classifier.differentiable
+    return replace(target, original=part.load(gradients=False)) if is_copy else target
 
 
 def real_images(dataset: Dataset | None, modality: str, count: int) -> list[Image]:

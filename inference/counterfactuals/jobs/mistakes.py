@@ -12,13 +12,12 @@ import PIL.Image
 from django.db import transaction
 
 from inference.availability import engine_errors
+from inference.counterfactuals.jobs.judging import target_of
 from inference.counterfactuals.models import CORRECTED, Mistake, Picture, Review
-from inference.counterfactuals.selectors import code_of, images_in_order
+from inference.counterfactuals.selectors import images_in_order
 from inference.engine.calls import called_classes
 from inference.engine.checkpoints import fill_array, replacing
-from inference.engine.classifier import Classifier
 from inference.engine.counterfactuals.edits.generator import ConstrainedEdits
-from inference.engine.counterfactuals.interface import Target
 from inference.engine.errors import EngineError
 from inference.engine.predict import predict
 from inference.engine.preprocess.images import shrink
@@ -30,7 +29,7 @@ from inference.images import load_pixels
 from inference.jobs.modalities import modalities_in_turn
 from inference.jobs.storing import checkpoint_folder, still_there
 from inference.models import Model
-from inference.selectors import cases_learned_from, classes_in, frozen_by
+from inference.selectors import cases_learned_from, classes_in, code_of, frozen_by_part
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import as_jpeg
@@ -77,8 +76,8 @@ def review_mistakes(
 class _Reviewer:
     def __init__(self, context: JobContext, review: Review, own_class: str, progress: Progress) -> None:
         self.context, self.review, self.progress = context, review, progress
-        self.classifier: Classifier = review.part.load()
-        self.target = Target.of(self.classifier, own_class)
+        self.target = target_of(review.part, own_class)
+        self.classifier = self.target.classifier
         self.codes = classes_in(review.part.model, review.dataset)
 
     def run(self, images: list[Image], limit: int, methods: list[str]) -> list[Mistake]:
@@ -113,7 +112,7 @@ class _Reviewer:
     def _probabilities(self, images: list[Image]) -> np.ndarray:
         """The frozen ones where there are any, so that this page agrees with the model's report."""
         review = self.review
-        aid = frozen_by(review.part.model, review.dataset, [review.modality])
+        aid = frozen_by_part(review.part, review.dataset, review.modality)
         frozen = dict(aid.predictions.values_list("case", "probabilities")) if aid else {}
         if all(image.case_id in frozen for image in images):
             return np.array([frozen[image.case_id] for image in images])
@@ -121,7 +120,7 @@ class _Reviewer:
             checkpoint_folder(self.context, [image.pk for image in images]) / "probabilities.npy",
             (len(images), len(self.codes)),
             np.float32,
-            lambda start: predict(self.classifier, images[start:], load_pixels),
+            lambda start: predict(self.target.judge, images[start:], load_pixels),
             lambda done: self.progress(
                 0.2 * done / len(images), f"scoring image {done:,} of {len(images):,}"
             ),

@@ -13,7 +13,7 @@ from annotation.pairs.pictures import LOSSLESS_PIXELS
 from annotation.pairs.services import Findings, NewPair, pair_set_freeze
 from inference.availability import engine_errors
 from inference.counterfactuals.jobs import judging
-from inference.counterfactuals.selectors import code_of, images_in_order
+from inference.counterfactuals.selectors import images_in_order
 from inference.engine.counterfactuals.checks import ColourRange
 from inference.engine.counterfactuals.edits.generator import ConstrainedEdits
 from inference.engine.counterfactuals.interface import Counterfactual, Generator, Target
@@ -24,7 +24,7 @@ from inference.images import load_pixels
 from inference.jobs.modalities import modalities_in_turn
 from inference.jobs.storing import still_there
 from inference.models import Model, Part
-from inference.selectors import cases_learned_from
+from inference.selectors import cases_learned_from, code_of
 from studyapp.cases.models import Dataset, Image
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import as_jpeg
@@ -58,7 +58,7 @@ def make_pairs(
         pair_set = PairSet.objects.filter(pk=marker.read_text()).first() if marker.exists() else None
         if not pair_set:
             with engine_errors():
-                target = Target.of(part.load(gradients=not trained), own_class, threshold)
+                target = judging.target_of(part, own_class, threshold, gradients=not trained)
                 maker = _Maker(context, part, dataset, code, target, images, progress)
                 pair_set = maker.freeze(maker.generate(trained))
             marker.write_text(str(pair_set.pk))
@@ -147,7 +147,7 @@ class _Maker:
             PIL.Image.fromarray(pixels).save(self._file(image, name), "PNG", compress_level=1)
         members = _as_stored(pair.benign), _as_stored(pair.malignant)
         findings = judging.findings_for(self.target, *members, original=original, colours=colours)
-        self._finish(image, replace(findings, shares=pair.shares, problem=pair.problem or findings.problem))
+        self._finish(image, replace(findings, shares=pair.shares))
 
     def _finish(self, image: Image, findings: Findings) -> None:
         judging.findings_save(self._file(image, "findings.json"), findings)

@@ -17,6 +17,9 @@ RESCALE = 0.9
 VISIBLE_DIFFERENCE = 3.0  # CIELAB units; about 2.3 is just noticeable
 VISIBLE_SHARE = 0.02  # of the image, in one piece
 COLOUR_CELL = 8  # levels along each side of a cell of the RGB cube
+NOT_NUMBERS = "The model gives it scores that are not numbers."
+WRONG_WAY = "Its two images are the wrong way round for this model."
+NOT_CROSSED = "The threshold of"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,11 +81,11 @@ def differ_visibly(one: np.ndarray, other: np.ndarray) -> bool:
 
 def _why_not_valid(low: float, high: float, threshold: float) -> str:
     if not np.isfinite([low, high]).all():
-        return "The model gives it scores that are not numbers."
+        return NOT_NUMBERS
     if high < threshold <= low:
-        return "Its two images are the wrong way round for this model."
+        return WRONG_WAY
     side = "below" if high < threshold else "above"
-    return f"The threshold of {threshold:g} was not crossed: both images score {side} it."
+    return f"{NOT_CROSSED} {threshold:g} was not crossed: both images score {side} it."
 
 
 def _cells(image: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -10,10 +10,9 @@ from math import log
 from typing import Protocol, Self
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from inference.engine.classifier import Classifier
+from inference.engine.classifier import Classifier, log_odds
 from inference.engine.errors import EngineError
 from inference.engine.hardware import Batches
 
@@ -25,6 +24,7 @@ class Target:
     classifier: Classifier
     positive_class: str
     threshold: float
+    original: Classifier | None = None  # where `classifier` is only a differentiable copy
 
     @classmethod
     def of(cls, classifier: Classifier, positive_class: str, threshold: float | None = None) -> Self:
@@ -44,6 +44,10 @@ class Target:
         return cls(classifier, positive_class, threshold or 0.5)
 
     @property
+    def judge(self) -> Classifier:
+        return self.original or self.classifier
+
+    @property
     def index(self) -> int:
         return self.classifier.card.classes.index(self.positive_class)
 
@@ -53,12 +57,11 @@ class Target:
 
     def log_odds(self, images: Tensor) -> Tensor:
         """Of the class, with gradients, for RGB images in 0-1 at the model's size. Its sigmoid is the score."""
-        logits, index = self.classifier(images), self.index
-        return logits[:, index] - torch.cat([logits[:, :index], logits[:, index + 1 :]], 1).logsumexp(1)
+        return log_odds(self.classifier(images), self.index)
 
     def probabilities(self, images: Sequence[np.ndarray]) -> np.ndarray:
         """(images, classes) for uint8 RGB of any size, by the model's ordinary path and in float32."""
-        classifier, card = self.classifier, self.classifier.card
+        classifier, card = self.judge, self.judge.card
 
         def score(batch: Sequence[np.ndarray]) -> np.ndarray:
             framed = classifier.to_tensor([classifier.frame(image).pixels for image in batch])
@@ -78,10 +81,7 @@ class Counterfactual:
     benign: np.ndarray
     malignant: np.ndarray
     steps: list[np.ndarray] = field(default_factory=list)  # between the two, starting on the benign side
-    shares: dict[str, float] = field(
-        default_factory=dict
-    )  # of the score change, by named part; they sum to 1
-    problem: str = ""  # why the generator fell short, in the user's words; the pair is still checked and kept
+    shares: dict[str, float] = field(default_factory=dict)  # of the score change, by part; they sum to 1
 
 
 class Generator(Protocol):

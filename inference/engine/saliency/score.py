@@ -5,7 +5,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from inference.engine.classifier import Classifier
+from inference.engine.classifier import Classifier, log_odds
 from inference.engine.hardware import Batches
 from inference.engine.packing import PackedConvolutions
 
@@ -44,10 +44,6 @@ class Score:
     def gradients(self, images: Tensor, *, fast: bool = False) -> Tensor:
         images = images.detach().requires_grad_()
         return torch.autograd.grad(self(images, fast=fast).sum(), images)[0]
-
-
-def log_odds(logits: Tensor, target: int) -> Tensor:
-    return logits[:, target] - torch.cat([logits[:, :target], logits[:, target + 1 :]], 1).logsumexp(1)
 
 
 def plain_skin(image: Tensor) -> Tensor:

@@ -117,7 +117,7 @@ class _Trainer:
             except (RuntimeError, MemoryError) as error:
                 self.training_batches.halve(error, tried=size)
         if self.recipe.scheduled:
-            nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.optimiser.step()
         return sum(loss for loss, _ in parts), torch.cat([logits for _, logits in parts])
 

@@ -77,7 +77,9 @@ def test_no_network_for_kid_loses_no_pairs(model, monkeypatch):
     assert "could not be downloaded" in pair_set.notes[0]
 
 
-def test_a_stopped_job_resumes_without_making_a_pair_again_or_keeping_a_withdrawn_case(model, monkeypatch):
+def test_a_stopped_job_resumes_without_making_a_pair_again_or_keeping_a_withdrawn_case(
+    model, monkeypatch, django_capture_on_commit_callbacks
+):
     monkeypatch.setattr(pairs, "PIXELS_AT_ONCE", 1)
     generate, calls = ConstrainedEdits.generate, []
 
@@ -93,7 +95,9 @@ def test_a_stopped_job_resumes_without_making_a_pair_again_or_keeping_a_withdraw
     assert not PairSet.objects.exists()
     job = Job.objects.get(kind="counterfactuals")
     finished = next(job.scratch.glob("*/findings.json")).parent.name
-    case_images_delete(model.dataset.cases.get(images=finished))
+    with django_capture_on_commit_callbacks(execute=True):
+        case_images_delete(model.dataset.cases.get(images=finished))
+    assert not (job.scratch / finished).exists()
     Job.objects.filter(pk=job.pk).update(state=Job.State.CANCELLED)
     job_resume(job, here=True)
     assert len(calls) == 7
@@ -117,6 +121,12 @@ def test_the_commands_folder_can_be_imported_and_checked_again(model, tmp_path, 
     for pair in again.pairs.with_pictures():
         assert pair.malignant_score == pytest.approx(first.pairs.get(number=pair.number).malignant_score)
         assert pair.unnatural_share is not None
+
+    vetoed, other = again.pairs.filter(problem="")[:2]
+    again.pairs.filter(pk=vetoed.pk).update(problem="An artefact")
+    for threshold in (0.999999, 0.5):
+        run("check_pairs", "--pairs", "again", "--model", "redness", "--threshold", threshold)
+    assert [again.pairs.get(pk=pair.pk).problem for pair in (vetoed, other)] == ["An artefact", ""]
 
 
 @pytest.mark.parametrize(

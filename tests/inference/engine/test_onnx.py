@@ -1,5 +1,8 @@
 """The ONNX cards, on files with the published models' operators and random weights."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import onnx
@@ -10,6 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 from torchvision.transforms.functional import center_crop, resize
 
+from inference.counterfactuals.jobs.judging import target_of
 from inference.engine import onnx_networks
 from inference.engine.card import Card
 from inference.engine.errors import EngineError
@@ -36,8 +40,8 @@ class Graph:
         self.nodes.append(helper.make_node(operator, inputs, [f"n{len(self.nodes)}"], **attributes))
         return self.nodes[-1].output[0]
 
-    def save(self, path, functions=(), **options):
-        image = helper.make_tensor_value_info("image", TensorProto.FLOAT, self.shape)
+    def save(self, path, functions=(), kind=TensorProto.FLOAT, **options):
+        image = helper.make_tensor_value_info("image", kind, self.shape)
         scores = helper.make_tensor_value_info(self.nodes[-1].output[0], TensorProto.FLOAT, None)
         graph = helper.make_graph(self.nodes, "model", [image], [scores], self.constants)
         versions = [helper.make_opsetid("", 13), helper.make_opsetid("local", 1)]
@@ -190,6 +194,38 @@ def test_weights_beside_the_model_are_read_only_if_they_came_with_it(tmp_path):
 def test_a_file_that_does_not_fit_the_card_is_refused(tmp_path, changes, message):
     with pytest.raises(EngineError, match=message):
         take_in(card("sscd", **changes), [phone_app(4).save(tmp_path / "app.onnx")], tmp_path)
+
+
+def mean_colour(ending):
+    graph = Graph()
+    levels = graph.add(
+        "ReduceMean", graph.add("Cast", "image", to=TensorProto.FLOAT), axes=[2, 3], keepdims=0
+    )
+    graph.add(ending, graph.add("MatMul", levels, graph.random(3, 4, scale=0.01)))
+    return graph
+
+
+def test_a_model_of_whole_numbers_needs_a_card_that_gives_it_whole_levels(tmp_path):
+    path = mean_colour("Softmax").save(tmp_path / "app.onnx", kind=TensorProto.UINT8)
+    with pytest.raises(EngineError, match="from 0 to 255, but the card turns pixels into -1 to 1"):
+        take_in(card("sscd"), [path], tmp_path)
+    levels = card("sscd", mean=[0] * 3, std=[0.003921569] * 3)
+    take_in(levels, [path], tmp_path)
+    assert np.ptp(ours(levels, tmp_path, gradients=False)[:, 0]) > 0.001
+
+
+def test_scores_that_do_not_add_up_to_one_are_not_taken_for_probabilities(tmp_path):
+    with pytest.raises(EngineError, match="they add up to 2"):
+        take_in(card("sscd"), [mean_colour("Sigmoid").save(tmp_path / "app.onnx")], tmp_path)
+
+
+def test_pairs_are_scored_by_the_model_itself_and_not_by_its_copy(tmp_path, monkeypatch):
+    take_in(card("sscd"), [phone_app(4).save(tmp_path / "app.onnx")], tmp_path)
+    part = SimpleNamespace(card=card("sscd"), load=partial(load_classifier, card("sscd"), tmp_path))
+    target = target_of(part, card("sscd").classes[0])
+    monkeypatch.setattr(onnx_networks.OnnxCopy, "forward", None)
+    assert target.classifier.differentiable
+    assert target.probabilities(PHOTOS) == pytest.approx(ours(card("sscd"), tmp_path, gradients=False))
 
 
 @pytest.mark.parametrize("contents", [b"", b"not a model at all"])

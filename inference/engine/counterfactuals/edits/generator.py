@@ -1,6 +1,7 @@
 """Runs the searches in batches, confirms each on the finished pixels, and shares out the score change."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -57,7 +58,7 @@ class ConstrainedEdits:
         leaps = LEAPS.to(subject.device)
         margins = self._plain_margins(subject, [torch.zeros_like(leaps[0]), *leaps])
         for search in searches:
-            search.leap(margins[0], margins[1:])
+            search.leap(margins[0], margins[1:], partial(self._plain_margins, subject))
         return searches
 
     def _run(self, searches: list[Search]) -> None:

@@ -65,7 +65,7 @@ LEAPS = torch.stack(
         for name, channel, amounts in [
             ("Brightness", 0, (-1.5, 1.5)),
             ("Colour balance", 0, (-1.25, 1.5)),
-            ("Colour balance", 1, (-1.25, 2.4)),
+            ("Colour balance", 1, (-1.25, 3.2)),
             ("Background", 0, (-1.5, 1.5)),
             ("Texture", 0, (-1.15, 1.15)),
         ]

@@ -1,5 +1,8 @@
 """One image as the search sees it, and the search for one member of its pair."""
 
+from collections.abc import Callable
+from itertools import compress
+
 import numpy as np
 import torch
 from PIL import Image
@@ -15,11 +18,12 @@ STRIDE = 0.7  # the length of one step of the edit
 MOMENTUM = 0.6
 # By step, in log-odds beyond the threshold (2 is 0.12 or 0.88 round a half). A long search settles for
 # less: its edit is plain to see already, and more would only look strange.
-AIMS = {3: 2.0, 10: 0.9, 24: 0.3}
+AIMS = {3: 2.0, 10: 0.9, 24: 0.6}
 STUBBORN = 10  # From this step on, the limits widen and the views vary less.
 LAST_RESORT = 24  # Until this step, the light follows its wide trend and not the slope underfoot.
-MOST_STEPS = 36
+MOST_STEPS = 48
 DECISIVE = 3.0  # in log-odds
+SHORTER_LEAPS = (0.4, 0.6, 0.8)
 
 
 class Subject:
@@ -95,15 +99,20 @@ class Search:
         return self.steps >= MOST_STEPS
 
     @torch.no_grad()
-    def leap(self, unedited: Tensor, after_leaps: Tensor) -> None:
-        """Start from the strongest of LEAPS, if it settles the call alone, and note the trend across them.
+    def leap(
+        self, unedited: Tensor, after_leaps: Tensor, margins_of: Callable[[list[Tensor]], Tensor]
+    ) -> None:
+        """Note the trend across LEAPS. If one settles the call alone, start from as little of it as will do.
 
         A gradient sees only the slope underfoot, so it misses a shortcut that sets in some way off.
         """
         margins = self.direction * after_leaps
         self.trend = trend_of(margins)
         if margins.max() > max(0, self.direction * float(unedited) + DECISIVE):
-            self.start = LEAPS[int(margins.argmax())].to(margins.device)
+            whole = LEAPS[int(margins.argmax())].to(margins.device)
+            shorter = [share * whole for share in SHORTER_LEAPS]
+            enough = self.direction * margins_of(shorter) >= margins.max().clamp_max(self.aim)
+            self.start = next(compress(shorter, enough), whole)
             self.edit.copy_(self.start)
 
     def next_view(self) -> Tensor:

@@ -11,7 +11,7 @@ from inference.engine.checkpoints import replacing
 from inference.engine.counterfactuals.exaggeration.networks import Redrawer
 from inference.engine.counterfactuals.exaggeration.recipes import RECIPES
 from inference.engine.errors import EngineError
-from inference.engine.weights import read_state_dict
+from inference.engine.weights import first_few, misfits_of, read_state_dict
 
 # Each of our stages: the authors' names for its convolution and its conditional batch norm.
 STAGES = {
@@ -60,20 +60,9 @@ def read_checkpoint(path: Path) -> Redrawer:
     first = weights.get(FIRST_KEY, torch.empty(0)).shape[:1]
     recipe = next((one for one in RECIPES.values() if first == (one.channels,)), RECIPES["published"])
     network = Redrawer(recipe.channels, recipe.blocks)
-    expected = _published(network)
-    problems = [
-        *(f"{key} is missing" for key in expected if key not in weights),
-        *(f"{key} is not part of the generator" for key in weights if key not in expected),
-        *(
-            f"{key} has the shape {tuple(weights[key].shape)}, not {tuple(value.shape)}"
-            for key, value in expected.items()
-            if key in weights and weights[key].shape != value.shape
-        ),
-    ]
-    if problems:
-        more = f"; and {len(problems) - 3:,} more" if len(problems) > 3 else ""
+    if problems := misfits_of(_published(network), weights):
         raise EngineError(
-            f"{path.name} is not a generator of the published layout: {'; '.join(problems[:3])}{more}. "
+            f"{path.name} is not a generator of the published layout: {first_few(problems)}. "
             "If it is a classifier, add it as a model instead."
         )
     if not all(value.isfinite().all() for value in weights.values()):

@@ -57,7 +57,7 @@ def test_weights_are_stored_under_the_published_keys(weights, checkpoint, tmp_pa
     [
         (lambda w: {k: v for k, v in w.items() if "resblocks.8" not in k}, "resblocks.8.* is missing"),
         (lambda w: w | {"layer11.weight": torch.ones(1)}, "layer11.weight is not part"),
-        (lambda w: w | {"layer10.bias": torch.ones(4)}, r"layer10.bias has the shape \(4,\)"),
+        (lambda w: w | {"layer10.bias": torch.ones(4)}, "layer10.bias is 4 in the file, not 3"),
         (lambda w: w | {"layer10.bias": torch.full((3,), torch.nan)}, "not numbers"),
         (lambda w: redness_network().state_dict(), "If it is a classifier"),
         (lambda w: [1, 2], "not a state dict"),
