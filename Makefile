@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PEER := .venv/label-studio
 
-.PHONY: demo test lint install
+.PHONY: demo test lint benchmark install
 
 demo: install
 	$(BIN)/dermstudy demo $(ARGS)
@@ -15,6 +16,9 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+benchmark: install $(PEER)/installed
+	$(BIN)/python -m benchmarks --label-studio $(PEER)/bin/label-studio $(ARGS)
+
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
@@ -22,3 +26,7 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --progress-bar off -c constraints.txt -e '.[inference,heic,postgres,dev]'
 	touch $@
+
+# In an environment of its own. Where it does not install, the benchmark uses its recorded figures.
+$(PEER)/installed:
+	-$(PYTHON) -m venv $(PEER) && $(PEER)/bin/pip install --progress-bar off label-studio==1.23.2 && touch $@

@@ -1,40 +1,40 @@
-"""An audit of the published size: ten sets of 100 pairs of 600 x 450 pixels, and two annotators.
+"""Importing pairs of 600 x 450 pixels, labelling them, and the report on two annotators' labels.
 
-python -m benchmarks.audit_speed            CPU time of each page, and of storing a label
-python -m benchmarks.audit_speed --browser  and the labelling page in Chromium, measured as Label Studio was
+The published audit had ten sets of 100 pairs.
 """
 
-import statistics
-import sys
-import time
+import shutil
 import uuid
-from collections.abc import Callable
+from pathlib import Path
 from random import Random
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import sync_playwright
+from PIL import Image
 
 from benchmarks import harness
-from benchmarks.peers import compare
-from benchmarks.reading_speed import in_browser
-from tests.support.browser import launch_chromium
+from benchmarks.browser import Staff, chromium
+from benchmarks.reading_speed import time_api, time_sitting
+from benchmarks.table import Run, stopwatch
+from tests.support.installation import Installation
 
-SETS, PAIRS = 10, 100
-SECTIONS = ["relied_on", "examples", "annotators", "parts", "audit_methods"]
+SKIN = (np.random.default_rng(0).normal(0, 2, (450, 600, 3)) + np.array([200, 150, 130])).astype(np.uint8)
+LABEL = {
+    "verdict": "A",
+    "marks": [{"words": words, "direction": "a_more"} for words in ("Hair", "Scale", "own words")],
+}
 
 
-def new_audit(user: Any) -> Any:
-    """Every pair has the same two files, because writing 2,000 would take longer than all the rest."""
+def new_audit(user: Any, set_count: int, pairs: int) -> Any:
+    """Every pair has the same two files, because writing them all would take longer than all the rest."""
     from annotation.models import Pair
     from annotation.pairs.services import Findings, NewPair, pair_set_freeze
     from annotation.services.audits import audit_start
 
-    skin = (np.random.default_rng(0).normal(0, 2, (450, 600, 3)) + np.array([200, 150, 130])).astype(np.uint8)
     findings = Findings(benign_score=0.1, malignant_score=0.9, shares={"Texture": 0.4, "Shape": 0.6})
-    pair = NewPair(benign=skin, malignant=skin - 20, findings=findings)
+    pair = NewPair(benign=SKIN, malignant=SKIN - 20, findings=findings)
     sets = []
-    for number in range(SETS):
+    for number in range(set_count):
         about: dict[str, Any] = {
             "model_name": f"Model {number // 2}",
             "dataset_name": f"Data set {number % 2}",
@@ -46,9 +46,9 @@ def new_audit(user: Any) -> Any:
         )
         first = sets[-1].pairs.values().get()
         Pair.objects.bulk_create(
-            Pair(**first | {"id": None, "number": n, "source": str(n)}) for n in range(2, PAIRS + 1)
+            Pair(**first | {"id": None, "number": n, "source": str(n)}) for n in range(2, pairs + 1)
         )
-    return audit_start(name="Benchmark", pair_sets=sets, user=user)
+    return audit_start(name=f"{set_count} x {pairs}", pair_sets=sets, user=user)
 
 
 def fill_labels(annotator: Any) -> None:
@@ -73,77 +73,52 @@ def fill_labels(annotator: Any) -> None:
         annotator.save()
 
 
-def cpu_ms(request: Callable[..., Any], *arguments: Any, **options: Any) -> float:
-    started = time.process_time()
-    response = request(*arguments, **options)
-    assert response.status_code in (200, 302)
-    response.getvalue()
-    return (time.process_time() - started) * 1000
+def time_import(site: Installation, staff: Staff, folder: Path, count: int) -> None:
+    for member, pixels in (("benign", SKIN), ("malignant", SKIN - 20)):
+        (folder / member).mkdir(parents=True)
+        Image.fromarray(pixels).save(first := folder / member / "0.png")
+        for number in range(1, count):
+            shutil.copy(first, first.with_stem(str(number)))
+    size, archive = f"{count:,} pairs", Path(shutil.make_archive(str(folder), "zip", folder))
+    command = ("import_pairs", folder, "--name", size, "--model", "Theirs", "--dataset", "Theirs")
+    harness.time_command(site, "Import pairs", *command, size=size)
+    staff.open("/pairs/import/")
+    with stopwatch("Import pairs", size=size, through="browser"):
+        staff.upload(archive, name=f"{size}, uploaded", model_name="Theirs", dataset_name="Theirs")
+        staff.wait_for_job()
 
 
-def time_pages(audit: Any, user: Any) -> None:
-    from django.test import Client
-
-    from studyapp.jobs.models import Job
-    from studyapp.jobs.runner import job_execute
-
-    client, home = Client(SERVER_NAME="localhost"), audit.get_absolute_url()
-    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
-    report = f"/results/audit/{audit.pk}/"
-    client.get("/admin/")  # Loads Django's own code.
-    asking, started = cpu_ms(client.get, report), time.process_time()
-    job_execute(Job.objects.get().pk)
-    print(
-        f"Asking for the report: {asking:.0f} ms of CPU, then {time.process_time() - started:.1f} s in a worker"
+def time_report(run: Run, site: Installation, staff: Staff, audit: Any, size: str) -> None:
+    with stopwatch("The report, the first time", size=size, through="browser"):
+        staff.page.goto(f"/results/audit/{audit.pk}/", wait_until="commit")
+        staff.wait_for("a[href^='?section=']")
+    pages = staff.page.locator("a[href^='?section=']").evaluate_all("links => links.map(link => link.href)")
+    home = audit.get_absolute_url()
+    pages += ["/audits/", "/audits/new/", audit.pair_sets.first().get_absolute_url(), home, f"{home}terms/"]
+    staff.record_slowest(
+        "The slowest page of an audit or its report", pages, size=size, repeats=run.pick(1, 3, 3)
     )
-    pages = ["/audits/", "/audits/new/", audit.pair_sets.first().get_absolute_url(), home, f"{home}terms/"]
-    pages += [f"{report}?section={section}" for section in SECTIONS]
-    pages += [f"{report}relied_on/attributes-1.svg", f"{report}data/marks.csv"]
-    for url in pages:
-        first, *later = (cpu_ms(client.get, url) for _ in range(4))
-        print(f"{url:<50} first {first:5.0f} ms of CPU, then {statistics.median(later):4.0f}")
-    inviting = cpu_ms(client.post, home, {"people": "One more"})
-    print(f"{'inviting one annotator':<50} {inviting:11.0f} ms of CPU")
+    command = ("export", "--audit", audit.pk, "--out", run.work / "audit.zip")
+    harness.time_command(site, "Every table, figure and file", *command, size=size)
 
 
-def time_labels(annotator: Any, link: str) -> None:
-    from django.test import Client
-
-    client, url = Client(SERVER_NAME="localhost"), f"{annotator.get_absolute_url()}api/answers/"
-    client.get(link)
-    marks = [{"words": words, "direction": "a_more"} for words in ("Hair", "Scale", "own words")]
-    label = {"milliseconds": 9000, "verdict": "A", "marks": marks}
-    times = [
-        cpu_ms(
-            client.post, url, label | {"id": uuid.uuid4().hex, "position": n}, content_type="application/json"
-        )
-        for n in range(1, 51)
-    ]
-    compare("server CPU per answer", statistics.median(times), "a label")
-
-
-def main() -> None:
-    with harness.installation() as site:
+def measure(run: Run) -> None:
+    with harness.installation(run.work) as site, chromium() as browser:
         from annotation.services.annotators import annotator_link, annotators_enrol
-        from studyapp.accounts.services import user_create
         from studyapp.reading.services.enrolment import Invitee
 
-        user = user_create(email="coordinator@example.org", can_create=True)
-        audit = new_audit(user)
-        annotators = annotators_enrol(audit, [Invitee(f"Simulated {n}") for n in range(5)], is_simulated=True)
-        for annotator in annotators[:2]:
-            fill_labels(annotator)
-        time_pages(audit, user)
-        time_labels(annotators[2], annotator_link(annotators[2]))
-        if "--browser" in sys.argv:
-            site.serve()
-            time.sleep(5)  # Its workers start after it.
-            with sync_playwright() as playwright:
-                browser = launch_chromium(playwright)
-                for annotator, slow in zip(annotators[3:], (False, True), strict=True):
-                    link, labels = annotator_link(annotator), annotator.labels.order_by("pk")
-                    in_browser(browser, site, link, labels, slow=slow, keys="a", images=2)
-
-
-if __name__ == "__main__":
-    main()
+        server = harness.settled(site.serve())
+        staff = Staff(browser, site)
+        for count in run.sizes(10, 1000, quick=50):
+            time_import(site, staff, run.work / str(count), count)
+        for sets, pairs in run.sizes((1, 100), (10, 1000), quick=(10, 100)):
+            audit, size = new_audit(staff.user, sets, pairs), f"{sets * pairs:,} pairs"
+            people = [Invitee(f"Simulated {number}") for number in range(4)]
+            *finished, in_browser, by_api = annotators_enrol(audit, people, is_simulated=True)
+            for annotator in finished:
+                fill_labels(annotator)
+            time_report(run, site, staff, audit, size)
+            url, labels = site.url + annotator_link(in_browser), in_browser.labels.order_by("pk")
+            count = run.pick(3, 12, 19)  # The page offers a break after 20.
+            time_sitting(browser, url, labels, count, size=size, keys="a", images=2)
+            time_api(server, [harness.ApiReader(site, annotator_link(by_api), LABEL)], 80, size=size)

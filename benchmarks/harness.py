@@ -4,42 +4,46 @@ It uses SQLite, or a new database on the PostgreSQL server in DATABASE_URL.
 """
 
 import http.client
+import itertools
 import json
 import os
-import statistics
+import subprocess
 import tempfile
+import time
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import django
 import numpy as np
+import psutil
 from PIL import Image
 
-from tests.support.installation import Installation
+from benchmarks.table import stopwatch
+from tests.support.installation import Installation, wait_for
 
 CLASSES = ["MEL", "NV", "BCC", "BKL", "DF"]
 PEER_IMAGE_SIZE = (1024, 768)
+DIAGNOSIS = {"diagnosis": "NV", "confidence": 3}
 
 
 @contextmanager
-def installation(folder: str | None = None, **environment: str) -> Iterator[Installation]:
+def installation(folder: Path | str | None = None, **environment: str) -> Iterator[Installation]:
     """This process can use its database too. Django is set up once, so there is one for each process."""
     with tempfile.TemporaryDirectory(dir=folder) as home, Installation(home, **environment) as site:
         os.environ.update(site.environment)
         os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"  # For Playwright's event loop.
-        site.run("migrate", "-v0")
+        site.run("jobs")  # Any command makes the tables.
         django.setup()
-        print(f"On {'PostgreSQL' if site.environment['DATABASE_URL'] else 'SQLite'}, {os.cpu_count()} cores")
         yield site
 
 
 def write_cases(folder: Path, count: int, size: tuple[int, int] = PEER_IMAGE_SIZE) -> Path:
     """Distinct JPEGs in class folders. At the default size each has about 150 KB, as the peer's had."""
     chance = np.random.default_rng(0)
-    grain = chance.normal(0, 5.5, (size[1], size[0], 1)) + np.array([200, 150, 130])
+    grain = chance.normal(0, 8, (size[1], size[0], 1)) + np.array([200, 150, 130])
     skin = Image.fromarray(grain.clip(0, 255).astype(np.uint8))
     for number in range(count):
         (folder / CLASSES[number % 5]).mkdir(parents=True, exist_ok=True)
@@ -105,7 +109,8 @@ def fill_answers(study: Any, *, up_to: int) -> None:
 class ApiReader:
     """A simulated reader on one kept-alive connection."""
 
-    def __init__(self, site: Installation, link: str) -> None:
+    def __init__(self, site: Installation, link: str, says: dict[str, Any] = DIAGNOSIS) -> None:
+        self.says = says
         self.connection = http.client.HTTPConnection("127.0.0.1", site.port, timeout=40)
         self.headers = {"Authorization": f"Bearer {link.split('/')[2]}", "Content-Type": "application/json"}
         self.home = self.request(link)[0].headers["Location"]
@@ -125,25 +130,80 @@ class ApiReader:
 
     def next_answer(self) -> dict[str, Any]:
         position = self.state["reads"][0]["position"]
-        return {
-            "id": uuid.uuid4().hex,
-            "position": position,
-            "milliseconds": 5000,
-            "diagnosis": "NV",
-            "confidence": 3,
-        }
+        return {"id": uuid.uuid4().hex, "position": position, "milliseconds": 5000, **self.says}
 
     def send(self, answer: dict[str, Any]) -> None:
         path = f"{self.home}api/answers/?holding={answer['position'] + 1}"
         self.state = json.loads(self.request(path, answer)[1])
+
+    def answer(self) -> None:
+        self.send(self.next_answer())
 
     def fetch_ahead(self) -> None:
         for image in self.state["reads"][-1]["images"]:
             self.request(image["screen"])
 
 
-def spread(milliseconds: Sequence[float]) -> str:
-    p95 = statistics.quantiles(milliseconds, n=20, method="inclusive")[-1]
-    return (
-        f"median {statistics.median(milliseconds):.0f} ms, p95 {p95:.0f} ms, most {max(milliseconds):.0f} ms"
-    )
+def time_command(site: Installation, what: str, *arguments: object, **about: Any) -> None:
+    """In a fresh process, so its start-up counts."""
+    with stopwatch(what, through="command", **about):
+        site.run(*arguments)
+
+
+def peak_mib(site: Installation, *arguments: object) -> float:
+    """Run a command, and watch its memory. The kernel's own peak would include this parent's."""
+    with tempfile.TemporaryFile("w+") as errors:
+        child, peak = site.start(*arguments, stdout=subprocess.DEVNULL, stderr=errors), 0
+        watched = psutil.Process(child.pid)
+        while child.poll() is None:
+            peak = max(peak, watched.memory_info().rss)
+            time.sleep(0.02)
+        errors.seek(0)
+        assert child.returncode == 0, errors.read()
+    return peak / 2**20
+
+
+def family(process: Any) -> list[psutil.Process]:
+    parent = psutil.Process(process.pid)
+    return [parent, *parent.children(recursive=True)]
+
+
+def web_processes(server: Any) -> list[psutil.Process]:
+    """Without the workers that run jobs."""
+    return family(next(process for process in family(server) if "granian" in process.cmdline()))
+
+
+def memory_mib(processes: list[psutil.Process]) -> list[float]:
+    return [process.memory_info().rss / 2**20 for process in processes]
+
+
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def cpu_ms_each(
+    processes: list[psutil.Process], actions: Sequence[Callable[[], object]], count: int
+) -> float:
+    """What these processes spend on an action. The actions take turns, after one round to warm up."""
+    for action in actions:
+        action()
+    before = cpu_seconds(processes)
+    for action in itertools.islice(itertools.cycle(actions), count):
+        action()
+    return (cpu_seconds(processes) - before) * 1000 / count
+
+
+def settled(server: Any) -> Any:
+    """The server, once it is idle. Its workers start after its first response."""
+
+    def is_idle() -> bool:
+        before = cpu_seconds(family(server))
+        time.sleep(1)
+        return cpu_seconds(family(server)) - before < 0.05
+
+    wait_for(is_idle)
+    return server
+
+
+def p95(values: Sequence[float]) -> float:
+    return float(np.percentile(values, 95))

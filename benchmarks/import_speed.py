@@ -1,49 +1,48 @@
-"""Import speed and memory.
+"""Importing cases and a vendor's probabilities, and what a phone's photo costs beside plain Pillow."""
 
-    python benchmarks/import_speed.py [HAM10000_FOLDER] [--heic PHOTO.heic]
-
-Each import runs the real command in a fresh process and a scratch home, so its time includes start-up.
-"""
-
-import argparse
+import csv
 import io
-import os
-import statistics
-import subprocess
-import sys
-import tempfile
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+import shutil
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
+from benchmarks import harness
+from benchmarks.browser import Staff, chromium
+from benchmarks.table import Peer, Run, least_cpu_seconds, record, stopwatch
 from studyapp.cases.pixels import load_image
 from studyapp.cases.renditions import SCREEN_SIDE, THUMBNAIL_SIDE, make_renditions
 from studyapp.demo.lesions.folder import write_lesions
+from tests.support.installation import Installation
 
 PHOTO_SIZE = (4032, 3024)
-REPEATS = 5
 
 
-def run_import(folder: Path, label: str) -> None:
-    with tempfile.TemporaryDirectory() as home:
-        environment = os.environ | {"DERMSTUDY_HOME": home, "DATABASE_URL": ""}
-        program = [sys.executable, "-m", "studyapp"]
-        subprocess.run([*program, "migrate", "-v0"], env=environment, check=True)
-        started = time.perf_counter()
-        command = [*program, "import_cases", str(folder), "--name", "Benchmark"]
-        child = subprocess.Popen(
-            command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        wall = time.perf_counter() - started
-    if status:
-        sys.exit(f"The import of {folder} failed.")
-    cpu = usage.ru_utime + usage.ru_stime
-    print(f"{label:<36}{wall:6.1f} s wall {cpu:6.1f} s CPU {usage.ru_maxrss / 1024:6.0f} MiB at most")
+def time_import(site: Installation, folder: Path, size: str) -> None:
+    with stopwatch("Import cases", size=size, through="command"):
+        peak = harness.peak_mib(site, "import_cases", folder, "--name", size)
+    record("Import cases: peak memory", peak, "MiB", size=size, through="command")
+
+
+def time_upload(staff: Staff, folder: Path, size: str) -> None:
+    archive = Path(shutil.make_archive(str(folder), "zip", folder))
+    staff.open("/data/import/")
+    with stopwatch("Import cases", size=size, through="browser"):
+        staff.upload(archive, name=f"{size}, uploaded")
+        staff.wait_for("button[name=import]")
+        staff.page.locator("button[name=import]").first.click()
+        staff.wait_for_job()
+
+
+def time_probabilities(site: Installation, dataset: Any, size: str) -> None:
+    with (path := site.home / "vendor.csv").open("w", newline="") as file:
+        rows = ([key, 0.6, 0.1, 0.1, 0.1, 0.1] for key in dataset.cases.values_list("key", flat=True))
+        csv.writer(file).writerows([["case", *harness.CLASSES], *rows])
+    command = ("import_predictions", path, "--dataset", dataset, "--name", "Vendor")
+    harness.time_command(site, "Import a vendor's probabilities", *command, size=size)
 
 
 def phone_photos(scratch: Path, heic: Path | None) -> dict[str, bytes]:
@@ -80,37 +79,27 @@ def plain_pillow(original: bytes) -> None:
         image.save(io.BytesIO(), "JPEG", quality=quality, subsampling=0)
 
 
-def cpu_seconds(work: Callable[[bytes], object], original: bytes) -> float:
-    times = []
-    for _ in range(REPEATS):
-        started = time.process_time()
-        work(original)
-        times.append(time.process_time() - started)
-    return statistics.median(times)
+def measure(run: Run) -> None:
+    photos = phone_photos(run.work, next(run.data.glob("formats/heic/*.heic"), None) if run.data else None)
+    for name, original in photos.items():
+        ours, plain = (
+            least_cpu_seconds(partial(work, original), run.pick(1, 3, 5))
+            for work in (make_renditions, plain_pillow)
+        )
+        record("The three copies of a phone's photo", ours, "CPU s", size=name, peer=Peer("Pillow", plain))
+    with harness.installation(run.work) as site, chromium() as browser:
+        from studyapp.cases.models import Dataset
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ham10000", nargs="?", type=Path)
-    parser.add_argument("--heic", type=Path, help="a 12-megapixel phone photo with a colour profile")
-    arguments = parser.parse_args()
-    if arguments.ham10000:
-        run_import(arguments.ham10000, "HAM10000")
-    with tempfile.TemporaryDirectory() as scratch:
-        # Made elsewhere, and timed last: a child's peak memory counts from its parent's.
-        with ProcessPoolExecutor(1) as pool:
-            photos = pool.submit(phone_photos, Path(scratch), arguments.heic).result()
-        for count in (16, 80):
-            folder = Path(scratch) / str(count)
-            folder.mkdir()
+        harness.settled(site.serve())
+        staff = Staff(browser, site)
+        for count, width, height in run.sizes((50, 600, 450), (10_000, 600, 450), quick=(10_000, 200, 150)):
+            size = f"{count:,} images of {width} x {height}"
+            folder = harness.write_cases(run.work / str(count), count, (width, height))
+            time_import(site, folder, size)
+            time_upload(staff, folder, size)
+            time_probabilities(site, Dataset.objects.get(name=size), f"{count:,} cases")
+        for count in run.sizes(2, 160, quick=16):
+            (folder := run.work / f"{count} photos").mkdir()
             for number in range(count):
                 (folder / f"{number}.jpg").write_bytes(photos["JPEG, turned"])
-            run_import(folder, f"{count} turned 12-megapixel photos")
-    print(f"\n{'CPU s for one 12-megapixel photo':<36}{'ours':>6}{'plain Pillow':>14}")
-    for name, original in photos.items():
-        ours, plain = cpu_seconds(make_renditions, original), cpu_seconds(plain_pillow, original)
-        print(f"{name:<36}{ours:6.2f}{plain:14.2f}")
-
-
-if __name__ == "__main__":
-    main()
+            time_import(site, folder, f"{count} turned photos of 12 megapixels")

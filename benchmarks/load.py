@@ -1,82 +1,80 @@
-"""250 simulated readers, each answering every 5 s and fetching the next image, for two minutes.
+"""Many simulated readers at once, each answering every 5 s and fetching the next image.
 
-python -m benchmarks.load [--seconds N] [--busy]
-
-The readers run on the same cores as the server. --busy imports and backs up throughout.
+They run on the same cores as the server. A full run goes on with imports and backups throughout.
 """
 
-import argparse
 import itertools
-import threading
+import statistics
 import time
-from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
+from typing import Any
 
 from benchmarks import harness
+from benchmarks.table import Run, record
 from tests.support.installation import Installation
 
-READERS = 250
 PACE_SECONDS = 5
+BUSY_SECONDS = 60
 
 
-def read(
-    reader: harness.ApiReader, first: float, end: float, waits: list[float], errors: Counter[str]
-) -> None:
+def read(reader: harness.ApiReader, first: float, end: float) -> tuple[list[float], int]:
+    """The wait for each acknowledged answer, and the number of errors."""
+    waits, errors = [], 0
     for due in itertools.takewhile(lambda due: due < end, itertools.count(first, PACE_SECONDS)):
         time.sleep(max(0, due - time.perf_counter()))
         try:
-            reader.send(reader.next_answer())
+            reader.answer()
             waits.append((time.perf_counter() - due) * 1000)  # From when it was due, so a backlog counts.
             reader.fetch_ahead()
         except ConnectionError as error:
-            errors[str(error)] += 1
+            print(f"    {error}")
+            errors += 1
+    return waits, errors
 
 
-def import_and_back_up(site: Installation, end: float) -> None:
-    rounds = 0
-    while time.perf_counter() < end:
-        rounds += 1
-        site.run("import_cases", site.home / "many", "--name", f"Import {rounds}")
-        site.run("backup", site.home / f"backup-{rounds}.zip")
-    print(f"Meanwhile: {rounds} import(s) of 10,000 images, each followed by a backup")
+def time_readers(
+    readers: list[harness.ApiReader], seconds: int, meanwhile: Callable[[], object] | None = None
+) -> None:
+    from studyapp.reading.models import Answer
 
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=120)
-    parser.add_argument("--busy", action="store_true")
-    options = parser.parse_args()
-    with harness.installation() as site:
-        from studyapp.reading.models import Answer
-
-        cases = 5 * (options.seconds // 25 + 2)
-        study = harness.new_draft(harness.new_dataset(site.home / "cases", cases), seats=READERS, cases=cases)
-        links = harness.launch_and_invite(study)
-        if options.busy:
-            harness.write_cases(site.home / "many", 10_000, (200, 150))
-        site.serve()
-        readers = [harness.ApiReader(site, link) for link in links]
-        waits: list[float] = []
-        errors: Counter[str] = Counter()
-        start, chance = time.perf_counter() + 3, Random(0)
-        end = start + options.seconds
-        threads = [
-            threading.Thread(
-                target=read, args=(reader, start + chance.uniform(0, PACE_SECONDS), end, waits, errors)
-            )
-            for reader in readers
+    earlier, start, chance = Answer.objects.count(), time.perf_counter() + 1, Random(0)
+    with ThreadPoolExecutor(len(readers)) as pool:
+        reading = [
+            pool.submit(read, one, start + chance.uniform(0, PACE_SECONDS), start + seconds)
+            for one in readers
         ]
-        for thread in threads:
-            thread.start()
-        if options.busy:
-            import_and_back_up(site, end)
-        for thread in threads:
-            thread.join()
-        print(
-            f"{len(waits):,} answers acknowledged, {Answer.objects.count():,} stored: {harness.spread(waits)}"
+        while meanwhile and time.perf_counter() < start + seconds:
+            meanwhile()
+    waits = [wait for one in reading for wait in one.result()[0]]
+    wrong = sum(one.result()[1] for one in reading) + abs(Answer.objects.count() - earlier - len(waits))
+    size = f"{len(readers)} readers, {seconds} s" + ", with imports and backups" * bool(meanwhile)
+    about: dict[str, Any] = {"size": size, "through": "API"}
+    record("Answer stored, median", statistics.median(waits), "ms", **about)
+    record("Answer stored, p95", harness.p95(waits), "ms", target=None if meanwhile else 100, **about)
+    record("Errors and lost answers", wrong, f"of {len(waits):,}", target=0, **about)
+
+
+def import_and_back_up(site: Installation) -> None:
+    name = f"Import {time.monotonic_ns()}"
+    site.run("import_cases", site.home / "many", "--name", name)
+    site.run("backup", site.home / f"{name}.zip")
+
+
+def measure(run: Run) -> None:
+    counts, seconds = run.sizes(12, 250), run.pick(5, 20, 120)
+    cases = 5 * ((2 * seconds + BUSY_SECONDS) // (5 * PACE_SECONDS) + 2)
+    with harness.installation(run.work) as site:
+        study = harness.new_draft(
+            harness.new_dataset(run.work / "cases", cases), seats=counts[-1], cases=cases
         )
-        print(f"Errors: {dict(errors) or 'none'}")
-
-
-if __name__ == "__main__":
-    main()
+        links = harness.launch_and_invite(study)
+        harness.settled(site.serve())
+        for count in counts:
+            readers = [harness.ApiReader(site, link) for link in links[:count]]
+            time_readers(readers, seconds if count == counts[-1] else 2 * PACE_SECONDS)
+        if run.effort == "full":
+            harness.write_cases(site.home / "many", 10_000, (200, 150))
+            readers = [harness.ApiReader(site, link) for link in links]
+            time_readers(readers, BUSY_SECONDS, lambda: import_and_back_up(site))

@@ -1,63 +1,25 @@
-"""The results page of a 600-read study, and the CSV and analysis of a 100,000-read one, through the server.
+"""A study's results page, Word tables and exports."""
 
-python -m benchmarks.results_speed
-
-CPU seconds are the whole server's, and mean more than wall time on a busy machine.
-"""
-
-import csv
-import io
-import re
 import threading
 import time
-import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
-import psutil
-
 from benchmarks import harness
-from tests.support.installation import Installation, wait_for
+from benchmarks.browser import Staff, chromium
+from benchmarks.peers import EXPORTED_ANSWERS, label_studio
+from benchmarks.table import Run, record, stopwatch
+from tests.support.installation import Installation
 
 
-class Statistician:
-    def __init__(self, site: Installation, server: int) -> None:
-        from django.test import Client
-
-        from studyapp.accounts.models import User
-
-        client = Client()
-        client.force_login(
-            User.objects.create_superuser("statistician"), "django.contrib.auth.backends.ModelBackend"
-        )
-        self.site, self.server = site, psutil.Process(server)
-        self.headers = {"Cookie": "; ".join(f"{name}={one.value}" for name, one in client.cookies.items())}
-
-    def open(self, path: str) -> Any:
-        return urllib.request.urlopen(urllib.request.Request(self.site.url + path, headers=self.headers))
-
-    def page(self, path: str) -> str:
-        return self.open(path).read().decode()
-
-    def cpu_seconds(self) -> float:
-        return sum(sum(process.cpu_times()[:2]) for process in [self.server, *self.server.children(True)])
-
-    @contextmanager
-    def timing(self, what: str) -> Iterator[None]:
-        wall, cpu = time.perf_counter(), self.cpu_seconds()
-        yield
-        print(
-            f"{what:<58}{time.perf_counter() - wall:6.2f} s{self.cpu_seconds() - cpu:7.2f} CPU s", flush=True
-        )
-
-
-def seven_arm_study(site: Installation) -> Any:
+def seven_arm_study(folder: Path) -> Any:
     from studyapp.demo.readers import simulated_reader_read, simulated_readers_enrol
     from studyapp.studies.services.lifecycle import study_close
     from tests.support.studies import launched, make_dataset, make_draft
 
-    dataset = make_dataset(site.home / "small", per_class=10)
+    dataset = make_dataset(folder, per_class=10)
     study = launched(make_draft(dataset, "seven-arm", per_class=10, positive_classes=["MEL", "BCC"]))
     for reader in simulated_readers_enrol(list(study.seats.all())):
         simulated_reader_read(reader)
@@ -65,74 +27,76 @@ def seven_arm_study(site: Installation) -> Any:
     return study
 
 
-def time_small(user: Statistician, study: Any) -> None:
-    url = f"/results/study/{study.pk}/"
-    with user.timing("600 reads: first page after the server starts"):
-        page = user.page(url)
-    with user.timing("  its figures"):
-        for figure in re.findall(r'<img src="(/results/[^"]+)"', page):
-            user.page(figure)
-    for section in re.findall(r'href="(\?section=\w+)"', page)[1:]:
-        with user.timing(f"  {section.partition('=')[2]}"):
-            user.page(url + section)
-    with user.timing("  the first page under other options"):
-        user.page(f"{url}?without_slips=on")
-    with user.timing("  the first page again"):
-        user.page(url)
+def two_arm_study(dataset: Any, reads: int) -> Any:
+    from studyapp.studies.services.lifecycle import study_close
+
+    study = harness.new_draft(dataset, seats=reads // 1000, cases=1000)
+    harness.launch_and_invite(study)
+    harness.fill_answers(study, up_to=1000)
+    study_close(study, user=None)
+    return study
 
 
-def time_large(user: Statistician, study: Any, reader: harness.ApiReader) -> None:
-    from studyapp.jobs.models import Job
-
-    url = f"/results/study/{study.pk}/"
-    with user.timing("100,000 reads: CSV"):
-        with user.timing("100,000 reads: the CSV download begins"):
-            response = user.open(f"{url}data/reads.csv")
-        text = response.read().decode("utf-8-sig")
-    assert sum(1 for _ in csv.DictReader(io.StringIO(text))) == 100_000
-    with user.timing("100,000 reads: the progress page"):
-        assert "<progress" in user.page(url)
+@contextmanager
+def answering(reader: harness.ApiReader, size: str) -> Iterator[None]:
+    """A reader of another study, who must not be kept waiting."""
     waits, done = [], threading.Event()
 
     def keep_answering() -> None:
-        while reader.state["reads"] and not done.wait(0.5):
+        while reader.state["reads"] and not done.wait(0.5 if waits else 0):
             started = time.perf_counter()
-            reader.send(reader.next_answer())
+            reader.answer()
             waits.append(1000 * (time.perf_counter() - started))
 
-    answering = threading.Thread(target=keep_answering)
-    answering.start()
-    with user.timing("100,000 reads: the job, with every section and figure"):
-        wait_for(lambda: time.sleep(0.5) or not Job.objects.filter(kind="analyse").get().is_active, 1800)
+    reader.answer()
+    thread = threading.Thread(target=keep_answering, daemon=True)
+    thread.start()
+    yield
     done.set()
-    answering.join()
-    assert "Main results" in user.page(url)
-    print(f"A reader's answers meanwhile: {harness.spread(waits)}")
+    thread.join()
+    record("A reader's answer meanwhile, p95", harness.p95(waits), "ms", size=size, through="API")
 
 
-def main() -> None:
-    with harness.installation() as site:
-        from studyapp.studies.services.lifecycle import results_uncover
-
-        small = seven_arm_study(site)
-        dataset = harness.new_dataset(site.home / "large", 1000, (64, 48))
-        large, other = (harness.new_draft(dataset, seats=seats, cases=1000) for seats in (100, 2))
-        harness.launch_and_invite(large)
-        link, _ = harness.launch_and_invite(other)
-        harness.fill_answers(large, up_to=1000)
-        results_uncover(large, user=None)
-        user = Statistician(site, site.serve().pid)
-        wait_for(lambda: _is_idle(user))
-        time_small(user, small)
-        time_large(user, large, harness.ApiReader(site, link))
+def time_csv(staff: Staff, study: Any, reads: int, **about: Any) -> None:
+    with stopwatch("The reads as CSV", size=f"{reads:,} reads", through="browser", **about):
+        content = staff.page.request.get(f"/results/study/{study.pk}/data/reads.csv", timeout=0).body()
+    assert content.count(b"\n") == reads + 1
 
 
-def _is_idle(user: Statistician) -> bool:
-    """The workers start after the web server."""
-    before = user.cpu_seconds()
-    time.sleep(3)
-    return user.cpu_seconds() - before < 0.05
+def time_pages(staff: Staff, study: Any, reader: harness.ApiReader, size: str, target: float | None) -> None:
+    url, about = f"/results/study/{study.pk}/", {"size": size, "through": "browser"}
+    with answering(reader, size), stopwatch("The first results page, with its figures", **about):
+        with stopwatch("The first results page", target=target, **about):
+            staff.page.goto(url, wait_until="commit")
+            staff.wait_for(".headline")
+        staff.page.wait_for_load_state()
+    with stopwatch("A Word table", **about):
+        staff.download("a[href*='.docx']")
+    tabs = staff.page.locator("a[href^='?section=']").evaluate_all("links => links.map(link => link.href)")
+    record("The slowest other tab, the first time", max(map(staff.open, tabs)) / 1000, "s", **about)
+    record("The first page again", staff.open(url) / 1000, "s", **about)
 
 
-if __name__ == "__main__":
-    main()
+def time_commands(site: Installation, study: Any, size: str) -> None:
+    export, reads = ("export", "--study", study.pk, "--out"), site.home / "reads.csv"
+    harness.time_command(site, "The reads as CSV", *export, reads, size=size)
+    harness.time_command(site, "Every table, figure and file", *export, site.home / "all.zip", size=size)
+    harness.time_command(site, "analyse regression", "analyse", "regression", reads, size=size)
+
+
+def measure(run: Run) -> None:
+    with harness.installation(run.work) as site, chromium() as browser:
+        dataset = harness.new_dataset(run.work / "cases", 1000, (64, 48))
+        studies = {600: seven_arm_study(run.work / "small")}
+        studies |= {reads: two_arm_study(dataset, reads) for reads in run.sizes(600, 100_000)[1:]}
+        like_the_peers = two_arm_study(dataset, EXPORTED_ANSWERS)
+        link = harness.launch_and_invite(harness.new_draft(dataset, seats=2, cases=1000))[0]
+        harness.settled(site.serve())
+        staff = Staff(browser, site)
+        for reads, study in studies.items():
+            size, is_small = f"{reads:,} reads", reads == 600
+            time_pages(staff, study, harness.ApiReader(site, link), size, target=2 if is_small else None)
+            time_csv(staff, study, reads, target=4)
+            if is_small:
+                time_csv(staff, like_the_peers, EXPORTED_ANSWERS, peer=label_studio("CSV export, s"))
+            time_commands(site, study, size)

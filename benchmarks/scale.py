@@ -1,15 +1,11 @@
-"""Launching 200 readers x 1,000 cases, then the admin's pages and a backup with a million reads stored.
+"""Launching a study, the coordinator's pages, and backup. A full run ends with a million answers stored."""
 
-python -m benchmarks.scale [--backup]
-"""
-
-import argparse
-import statistics
-import time
 from typing import Any
 
 from benchmarks import harness
-from tests.support.installation import Installation, new_database
+from benchmarks.browser import Staff, chromium
+from benchmarks.table import Run, stopwatch
+from tests.support.installation import Installation
 
 
 def admin_pages(study: Any, draft: Any) -> list[str]:
@@ -24,58 +20,31 @@ def admin_pages(study: Any, draft: Any) -> list[str]:
     ]
 
 
-def time_pages(site: Installation, link: str, pages: list[str]) -> None:
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        client = playwright.request.new_context(base_url=site.url)
-        client.get(link)
-        token = client.storage_state()["cookies"][0]["value"]
-        client.post(link, form={"csrfmiddlewaretoken": token})
-        for page in pages:
-            waits = []
-            for _ in range(3):
-                started = time.perf_counter()
-                response = client.get(page, max_redirects=0, timeout=120_000)
-                waits.append((time.perf_counter() - started) * 1000)
-            print(
-                f"{page:<40}{statistics.median(waits):6.0f} ms (first {waits[0]:.0f}), HTTP {response.status}"
-            )
+def launch(staff: Staff, study: Any, size: str) -> None:
+    staff.open(study.get_absolute_url())
+    with stopwatch("Launch", size=size, through="browser", target=10):
+        staff.page.locator("form[action$='/launch/'] button").first.click()
+        staff.wait_for(".messagelist .success")
+    study.refresh_from_db()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--backup", action="store_true", help="also back up and restore")
-    options = parser.parse_args()
-    with harness.installation() as site:
-        from studyapp.accounts.models import User
-        from studyapp.accounts.services import link_issue
-        from studyapp.reading.models import Answer
-        from studyapp.studies.services.lifecycle import results_uncover, study_launch
-
-        dataset = harness.new_dataset(site.home / "cases", 1000, (200, 150))
-        launches = []
-        for _ in range(5):
-            study = harness.new_draft(dataset, seats=200, cases=1000)
-            started = time.perf_counter()
-            study_launch(study, user=None)
-            launches.append(time.perf_counter() - started)
-            harness.launch_and_invite(study)
-            harness.fill_answers(study, up_to=1000)
-        results_uncover(study, user=None)
-        print(f"Launch of 200 x 1,000: {min(launches):.1f} to {max(launches):.1f} s")
-        print(f"With {Answer.objects.count():,} answers stored, the median of three requests:")
-        site.serve()
-        time.sleep(5)  # Its workers start after it.
-        link = link_issue(person=User.objects.create_superuser("timer", password="benchmark"))
-        time_pages(site, link, admin_pages(study, harness.new_draft(dataset, seats=200, cases=1000)))
-        if options.backup:
-            copy = Installation(site.home / "restored", DATABASE_URL=new_database())
-            for name, where in (("backup", site), ("restore", copy)):
-                started = time.perf_counter()
-                where.run(name, site.home / "backup.zip")
-                print(f"{name}: {time.perf_counter() - started:.0f} s")
-
-
-if __name__ == "__main__":
-    main()
+def measure(run: Run) -> None:
+    sizes = run.sizes((10, 50, 1), (200, 1000, 5), quick=(200, 1000, 1))
+    with harness.installation(run.work) as site, chromium() as browser:
+        dataset = harness.new_dataset(run.work / "cases", sizes[-1][1], (200, 150))
+        harness.settled(site.serve())
+        staff = Staff(browser, site)
+        for seats, cases, studies in sizes:
+            for number in range(studies):
+                study = harness.new_draft(dataset, seats=seats, cases=cases)
+                if number == studies - 1:
+                    launch(staff, study, f"{seats} readers x {cases:,} cases")
+                harness.launch_and_invite(study)
+                harness.fill_answers(study, up_to=cases)
+            size = f"{seats * cases * studies:,} answers"
+            pages = admin_pages(study, harness.new_draft(dataset, seats=seats, cases=cases))
+            what = f"The slowest of {len(pages)} coordinator's pages"
+            staff.record_slowest(what, pages, size=size, repeats=run.pick(1, 3, 3))
+            backup = run.work / f"{size}.zip"
+            harness.time_command(site, "Backup", "backup", backup, size=size)
+            harness.time_command(Installation(run.work / size), "Restore", "restore", backup, size=size)

@@ -1,20 +1,12 @@
-"""Time and memory of the statistics, beside R's glmer, and with ten times the cases.
-
-    python benchmarks/statistics_speed.py [READS.csv] [--no-glmer]
-
-The table needs the columns reader, case, arm, truth, rating and correct. Without one, 20 readers x
-1,000 cases x 2 arms are simulated. Times are CPU seconds on one thread, from a data frame in memory to
-the finished result, and are the best of three; glmer runs once.
+"""Time and memory of the statistics beside R's, on 20 simulated readers x 1,000 cases x 2 arms, and on ten
+times the cases. Times are CPU seconds on one thread, from a data frame in memory to the finished result.
 """
 
-import argparse
 import multiprocessing
 import resource
 import shutil
 import subprocess
 import sys
-import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -25,9 +17,11 @@ from analysis.stats.mrmc import analyse_mrmc
 from analysis.stats.regression import regress
 from analysis.stats.simulate import SEVEN_ARMS, Population, simulate_study
 from analysis.stats.study import analyse_study
+from benchmarks.peers import R_PACKAGES
+from benchmarks.table import Peer, Run, least_cpu_seconds, record
 
 ANALYSES = {
-    "mixed logit with interactions": partial(regress, method="mixed"),
+    "Mixed logit with interactions": partial(regress, method="mixed"),
     "AUC, jackknife": partial(analyse_mrmc, method="jackknife"),
     "AUC, DeLong": partial(analyse_mrmc, method="delong"),
     "AUC, U-statistics": partial(analyse_mrmc, method="ustat"),
@@ -47,58 +41,39 @@ def simulated(cases: int) -> pd.DataFrame:
     return reads.assign(correct=study(readers=20, cases=cases, seed=1)["correct"])
 
 
-def measure(name: str, reads: pd.DataFrame) -> tuple[float, float]:
+def time_alone(name: str, reads: pd.DataFrame, repeats: int) -> tuple[float, float]:
     """Run in a process of its own, so that the peak memory is this analysis's alone."""
-    times = []
-    for _ in range(3):
-        started = time.process_time()
-        ANALYSES[name](reads)
-        times.append(time.process_time() - started)
+    seconds = least_cpu_seconds(partial(ANALYSES[name], reads), repeats)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return min(times), peak / 2 ** (20 if sys.platform == "darwin" else 10)
+    return seconds, peak / 2 ** (20 if sys.platform == "darwin" else 10)
 
 
-def against_glmer(reads: pd.DataFrame, seconds: float) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "reads.csv"
-        reads.to_csv(path, index=False)
-        theirs, estimate, se = map(float, subprocess.check_output(["Rscript", "-e", GLMER, path]).split())
+def glmer(reads: pd.DataFrame, folder: Path) -> Peer | None:
+    has_lme4 = ["Rscript", "-e", "library(lme4)"]
+    if not shutil.which("Rscript") or subprocess.run(has_lme4, capture_output=True).returncode:
+        return None
+    reads.to_csv(path := folder / "reads.csv", index=False)
+    seconds, estimate, se = map(float, subprocess.check_output(["Rscript", "-e", GLMER, path]).split())
     ours = regress(reads, method="mixed").rows[1].coefficient
-    print(f"glmer: {theirs:.1f} s, {theirs / seconds:.0f} times as long")
-    print(f"arm coefficient (SE): glmer {estimate:.4f} ({se:.4f}), ours {ours.value:.4f} ({ours.se:.4f})")
+    print(f"    arm coefficient (SE): glmer {estimate:.4f} ({se:.4f}), ours {ours.value:.4f} ({ours.se:.4f})")
+    return Peer("lme4", seconds)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("reads", nargs="?", type=Path)
-    parser.add_argument("--no-glmer", action="store_true")
-    options = parser.parse_args()
-    reads = pd.read_csv(options.reads) if options.reads else simulated(1000)
+def measure(run: Run) -> None:
+    reads = simulated(run.pick(30, 1000, 1000))
     tenfold = pd.concat(reads.assign(case=reads["case"].astype(str) + f"-{copy}") for copy in range(10))
-
-    rows = []
+    peers = run.pick({}, R_PACKAGES, R_PACKAGES)
+    if in_this_run := glmer(reads, run.work):
+        peers = peers | {"Mixed logit with interactions": in_this_run}
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
         for name in ANALYSES:
-            (small, _), (large, peak) = (
-                pool.submit(measure, name, table).result() for table in (reads, tenfold)
-            )
-            rows.append(
-                {"": name, "s": small, "10 x cases, s": large, "ratio": large / small, "peak MiB": peak}
-            )
-    print(f"{len(reads):,} reads\n{pd.DataFrame(rows).round(3).to_string(index=False)}", flush=True)
+            for table in run.sizes(reads, tenfold):
+                seconds, peak = pool.submit(time_alone, name, table, run.pick(1, 1, 3)).result()
+                size = f"{len(table):,} reads"
+                record(name, seconds, "CPU s", size=size, peer=peers.get(name) if table is reads else None)
+            record(f"{name}: peak memory", peak, "MiB", size=size)
 
     population = Population({arm: 0.7 for group in SEVEN_ARMS for arm in group})
     study = simulate_study(population, design="rotating", groups=SEVEN_ARMS, readers=4, cases=50, seed=1)
-    started = time.process_time()
-    analyse_study(study).tables()
-    print(f"default analysis of 600 reads, with its tables: {time.process_time() - started:.2f} s")
-    if options.no_glmer or not shutil.which("Rscript"):
-        print("glmer was not run.")
-    else:
-        against_glmer(reads, rows[0]["s"])
-
-
-if __name__ == "__main__":
-    main()
+    seconds = least_cpu_seconds(lambda: analyse_study(study).tables(), 1)
+    record("The default analysis, with its tables", seconds, "CPU s", size="600 reads")
