@@ -82,13 +82,15 @@ def _summary(file: Path) -> str:
 def _run(name: str, *arguments: str) -> None:
     from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+    from studyapp.config.schema import bring_up_to_date
+
     if not (app := get_commands().get(name)):
         close = "".join(
             f' Did you mean "{one}"?' for one in difflib.get_close_matches(name, our_commands(), 1)
         )
         sys.exit(f'There is no command "{name}".{close} `dermstudy --help` lists them.')
     if name not in LEAVE_DATABASE_ALONE and not {"--help", "-h"} & set(arguments):
-        _migrate()
+        bring_up_to_date()
     if not app.startswith(OUR_PACKAGES):
         execute_from_command_line(["dermstudy", name, *arguments])
         return
@@ -97,16 +99,3 @@ def _run(name: str, *arguments: str) -> None:
     command.suppressed_base_arguments = DJANGOS_OPTIONS
     # With --traceback Django hands a refusal on to us, in place of printing it after its class's name.
     command.run_from_argv(["dermstudy", name, "--traceback", *arguments])
-
-
-def _migrate() -> None:
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import connection
-    from django.db.migrations.executor import MigrationExecutor
-    from filelock import FileLock
-
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
