@@ -66,7 +66,9 @@ def _with_imrmc_truths(reads: pd.DataFrame) -> pd.DataFrame:
     truths = reads.loc[is_truth, ["case", "rating"]].drop_duplicates().set_index("case")["rating"]
     if len(disputed := truths.index[truths.index.duplicated()]):
         raise AnalysisError(f"A case can have only one truth, but these have more: {listed(disputed)}.")
-    return reads.assign(truth=reads["case"].map(truths))[~is_truth]
+    # Our own export has nowhere else to say that its readers are simulated.
+    declared = {name: reads["reader"].str.contains(f"{name}_", regex=False) for name in DECLARED_BY_COLUMN}
+    return reads.assign(truth=reads["case"].map(truths), **declared)[~is_truth]
 
 
 def _text(cell: str, column: str) -> str | None:

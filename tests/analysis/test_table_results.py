@@ -66,9 +66,11 @@ def test_a_table_from_excel_gives_the_same_results(analyse):
 
 
 def test_a_table_in_imrmcs_layout_gives_the_same_auc(analyse):
-    imrmc = reads_imrmc(pd.read_csv(io.StringIO(CLEAN)), ["mel"]).decode()
+    imrmc = reads_imrmc(pd.read_csv(io.StringIO(CLEAN)), ["mel"], label="simulated").decode()
     expected = analyse("mrmc", CLEAN, "--positive", "mel")["tables"]["auc_differences"]["rows"]
-    assert analyse("mrmc", imrmc)["tables"]["auc_differences"]["rows"] == expected
+    found = analyse("mrmc", imrmc)
+    assert found["tables"]["auc_differences"]["rows"] == expected
+    assert found["notices"] == ["Simulated data: no real reader gave these answers."]
     with pytest.raises(CommandError, match=r"only one truth.*c0"):
         analyse("mrmc", imrmc + "truth,c0,truth,0")
 

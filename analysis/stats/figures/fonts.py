@@ -17,7 +17,7 @@ def lacking(text: str) -> set[str]:
     return unusual - _drawn_by(font_manager.findfont(OWN_FONT), unusual)
 
 
-def fallback(characters: set[str]) -> tuple[dict[str, Any], set[str]]:
+def fallback(characters: set[str]) -> tuple[Any, set[str]]:
     """Matplotlib's settings to draw these characters, and those of them that no installed font has."""
     manager, installed = font_manager.fontManager, set(font_manager.findSystemFonts())
     # Matplotlib's stored list knows nothing of a font that was installed after it was made.
