@@ -32,7 +32,7 @@ class Edition:
 
     def __init__(self, source: Source, options: Options) -> None:
         self.source, self.options = source, options
-        self._family = _digest(_code_version(), source.settled(), asdict(options))
+        self._family = _digest(code_version(), source.settled(), asdict(options))
         self.folder = self._current = source.folder / f"{self._family}-{_digest(source.growing())}"
 
     @property
@@ -98,7 +98,7 @@ def _modified(path: Path) -> float:
 
 
 @functools.cache
-def _code_version() -> str:
+def code_version() -> str:
     """So that an upgrade never shows results that the old code made. The same on every machine of a release."""
     here = Path(__file__).parent
     sources = [*sorted(here.rglob("*.py")), here.parent / "studyapp" / "reading" / "frames.py"]

@@ -8,7 +8,7 @@ from typing import Any
 from django.http import Http404
 
 from analysis.archive import archive_files, zipped
-from analysis.editions import ARCHIVE, COMPLETE, Edition
+from analysis.editions import ARCHIVE, COMPLETE, Edition, code_version
 from analysis.sources import StudySource, source_for
 from analysis.stats.errors import AnalysisError
 from analysis.stats.report import SECTIONS
@@ -37,7 +37,15 @@ def archive(context: JobContext, *, url: str, **subject: Any) -> Outcome:
 
 
 @contextmanager
-def _edition(context: JobContext, *, kind: str, pk: str, options: dict[str, Any]) -> Iterator[Edition]:
+def _edition(
+    context: JobContext, *, kind: str, pk: str, options: dict[str, Any], code: str = ""
+) -> Iterator[Edition]:
+    # The page would never find what other code had made, and would ask for it again without end.
+    if code != code_version():
+        raise Refusal(
+            "DermStudy has been updated since this was asked for. Open the results again. If you then get the "
+            "same message, the server and its workers need a restart."
+        )
     try:
         source = source_for(context.user, kind, pk)
     except Http404:

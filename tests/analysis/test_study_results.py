@@ -222,6 +222,16 @@ def test_a_long_analysis_is_one_job_and_offers_an_update(
     assert [job.state for job in Job.objects.all()] == ["done", "done"]
 
 
+def test_a_worker_of_another_version_says_so_and_the_page_stops_asking(
+    coordinator_client, closed, monkeypatch, django_capture_on_commit_callbacks
+):
+    monkeypatch.setattr(sources, "QUICK_READS", 10)
+    monkeypatch.setattr("analysis.jobs.code_version", lambda: "older")
+    with django_capture_on_commit_callbacks(execute=True):
+        waiting = coordinator_client.get(reverse("analysis:study", args=[closed.pk])).url
+    assert b"need a restart" in body(coordinator_client.get(waiting))
+
+
 def test_closing_has_the_results_made_ahead_and_so_does_a_later_amendment(
     coordinator_client, running, coordinator, monkeypatch, django_capture_on_commit_callbacks
 ):
