@@ -52,11 +52,10 @@ def check_pair(
     """The members must be of one size."""
     members = [benign, malignant]
     low, high = target.scores(members).tolist()
-    valid = robust = low < target.threshold <= high
-    for change in (_as_jpeg, _rescaled):
-        if robust:
-            changed_low, changed_high = target.scores([change(member) for member in members]).tolist()
-            robust = changed_low < target.threshold <= changed_high
+    valid = low < target.threshold <= high
+    robust = valid and bool(
+        target.scores(worn(benign)).max() < target.threshold <= target.scores(worn(malignant)).min()
+    )
     return PairChecks(
         benign_score=low,
         malignant_score=high,
@@ -66,6 +65,11 @@ def check_pair(
         unnatural_share=max(map(colours.share_outside, members)) if colours else None,
         problem="" if valid else _why_not_valid(low, high, target.threshold),
     )
+
+
+def worn(image: np.ndarray) -> list[np.ndarray]:
+    """As it may look once it has been passed around."""
+    return [_as_jpeg(image), _rescaled(image)]
 
 
 def differ_visibly(one: np.ndarray, other: np.ndarray) -> bool:

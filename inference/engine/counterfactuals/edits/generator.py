@@ -8,6 +8,7 @@ import torch
 from scipy.special import logit
 from torch import Tensor
 
+from inference.engine.counterfactuals.checks import worn
 from inference.engine.counterfactuals.edits.canvas import Canvas
 from inference.engine.counterfactuals.edits.parts import LEAPS, SLICES
 from inference.engine.counterfactuals.edits.search import Search, Subject
@@ -101,13 +102,14 @@ class ConstrainedEdits:
         )
 
     def _confirmed(self, search: Search, canvas: Canvas) -> np.ndarray:
-        """The search saw a small copy in random views. If the real image falls short, it goes on."""
+        """The search saw a small copy in random views. It goes on if the real image or a worn one falls short."""
         while True:
             image = canvas.draw(search.edit)
             if search.is_spent:
                 return image
-            score = self.target.scores([image])[0]
-            margin = search.direction * (logit(score) - self.target.threshold_log_odds)
+            scores = self.target.scores([image, *worn(image)])
+            margins = search.direction * (logit(scores) - self.target.threshold_log_odds)
+            margin = min(margins[0], margins[1:].min() + ENOUGH * search.aim)  # A worn one need only cross.
             if not margin < ENOUGH * search.aim:
                 return image
             search.shortfall = search.margin - margin
