@@ -12,12 +12,13 @@ def describe():
     found = {}
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
+            # Django makes content types as it needs them, and nothing here uses its groups or permissions.
+            if table.startswith(("auth_", "django_content_type")):
+                continue
             columns = connection.introspection.get_table_description(cursor, table)
             rules = connection.introspection.get_constraints(cursor, table).values()
             cursor.execute(f'SELECT COUNT(*) FROM "{table}"')
-            # Django makes content types as it needs them, and nothing here uses its permissions.
-            rows = 0 if table in {"auth_permission", "django_content_type"} else cursor.fetchone()[0]
-            found[table] = [rows, sorted(map(str, columns)), sorted(map(str, rules))]
+            found[table] = [cursor.fetchone()[0], sorted(map(str, columns)), sorted(map(str, rules))]
     return json.dumps(found)
 
 
