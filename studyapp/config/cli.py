@@ -82,6 +82,7 @@ def _summary(file: Path) -> str:
 def _run(name: str, *arguments: str) -> None:
     from django.core.management import execute_from_command_line, get_commands, load_command_class
 
+    from inference.availability import require_inference
     from studyapp.config.schema import bring_up_to_date
 
     if not (app := get_commands().get(name)):
@@ -90,6 +91,8 @@ def _run(name: str, *arguments: str) -> None:
         )
         sys.exit(f'There is no command "{name}".{close} `dermstudy --help` lists them.')
     if name not in LEAVE_DATABASE_ALONE and not {"--help", "-h"} & set(arguments):
+        if app.startswith("inference"):
+            require_inference()
         bring_up_to_date()
     if not app.startswith(OUR_PACKAGES):
         execute_from_command_line(["dermstudy", name, *arguments])

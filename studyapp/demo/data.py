@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.db.models import Count
-from tqdm import tqdm
 
 from inference.models import Model
 from inference.options import TrainingOptions
@@ -14,6 +13,7 @@ from inference.services import prediction_start, training_start
 from studyapp.accounts.models import User
 from studyapp.cases.models import Dataset
 from studyapp.common.errors import Refusal
+from studyapp.common.terminal import progress_bar
 from studyapp.jobs.models import Job
 from studyapp.jobs.services import job_run_here
 
@@ -36,11 +36,11 @@ class Sample:
 def generated_dataset(user: User) -> Dataset:
     if found := Dataset.objects.filter(name=GENERATED).first():
         return found
-    from studyapp.demo.lesions.folder import GROWERS, write_lesions
+    from studyapp.demo.lesions.folder import write_lesions
 
     with tempfile.TemporaryDirectory() as folder:
-        with tqdm(total=GENERATED_PER_CLASS * len(GROWERS), unit="lesion", leave=False) as bar:
-            write_lesions(Path(folder), per_class=GENERATED_PER_CLASS, on_case=bar.update)
+        with progress_bar() as show:
+            write_lesions(Path(folder), per_class=GENERATED_PER_CLASS, progress=show)
         _plant_shortcut(Path(folder))
         return _imported(user, name=GENERATED, path=folder, is_generated=True)
 

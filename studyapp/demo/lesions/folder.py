@@ -24,7 +24,7 @@ SKIN_TYPE_SHARES = [0.14, 0.26, 0.22, 0.16, 0.12, 0.1]
 
 
 def write_lesions(
-    folder: Path, *, per_class: int, seed: int = 0, on_case: Callable[[], object] = lambda: None
+    folder: Path, *, per_class: int, seed: int = 0, progress: Callable[[float, str], None] = lambda *_: None
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     diagnoses = np.random.default_rng(seed).permutation(list(GROWERS) * per_class).tolist()
@@ -33,11 +33,10 @@ def write_lesions(
         return _write_case(folder, number, diagnoses[number], seed)
 
     rows = [write(0)]  # alone, so that the threads find most of the textures made
-    on_case()
     with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
         for row in pool.map(write, range(1, len(diagnoses))):
             rows.append(row)
-            on_case()
+            progress(len(rows) / len(diagnoses), "Generating lesions")
     with (folder / "cases.csv").open("w", newline="", encoding="utf-8") as file:
         table = csv.DictWriter(file, list(rows[0]))
         table.writeheader()

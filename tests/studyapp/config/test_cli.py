@@ -20,6 +20,14 @@ def test_the_overview_has_every_commands_own_help_and_starts_nothing(tmp_path):
     assert site.run("--version").stdout.startswith("DermStudy 0.")
 
 
+def test_without_the_extra_a_model_command_says_how_to_add_it(tmp_path):
+    site = Installation(tmp_path, DATABASE_URL="")
+    code = "import sys; sys.modules['torch'] = None; import studyapp.__main__"
+    command = [sys.executable, "-c", code, "predict", "--model", "Any", "--dataset", "Any"]
+    done = subprocess.run(command, env=site.environment, capture_output=True, text=True)
+    assert done.returncode == 1 and 'pip install "dermstudy[inference]"' in done.stderr
+
+
 def test_a_mistake_is_one_plain_message(tmp_path):
     site = Installation(tmp_path, DATABASE_URL="")
     for arguments, message in {

@@ -1,11 +1,11 @@
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
-from tqdm import tqdm
 
 from studyapp.cases.names import split_list
 from studyapp.cases.tables import key
 from studyapp.common.errors import Refusal
+from studyapp.common.terminal import progress_bar
 from studyapp.demo.readers import simulated_reader_read, simulated_readers_enrol
 from studyapp.reading.queue import standing_of
 from studyapp.reading.services.enrolment import free_seats
@@ -30,7 +30,11 @@ class Command(BaseCommand):
         if not chosen:
             raise Refusal(f'There is no seat to fill in "{found}".')
         readers = simulated_readers_enrol(chosen)
-        answers = sum(simulated_reader_read(reader) for reader in tqdm(readers, unit="reader", leave=False))
+        answers = 0
+        with progress_bar() as show:
+            for number, reader in enumerate(readers):
+                show(number / len(readers), f"Seat {reader.seat}")
+                answers += simulated_reader_read(reader)
         self.stdout.write(f"Simulated {answers:,} answers in seats {', '.join(map(str, chosen))}.")
         for reader in readers:
             if (status := standing_of(reader).status) != "finished":
