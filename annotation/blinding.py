@@ -21,7 +21,7 @@ ADVICE = "Start an audit for each, or make their pairs with one generator and on
 
 def common_sizes(pair_sets: Sequence[PairSet], pairs: Sequence[Pair]) -> dict[int, Size]:
     """By pair id, the size at which to show it. Sets whose sizes tell nothing are left as they are."""
-    shown = {}
+    shown: dict[int, Size] = {}
     for rivals in _by_data(pair_sets):
         if len({each.classifier for each in rivals}) > 1:
             by_id = {each.pk: each for each in rivals}
@@ -69,7 +69,7 @@ def _made_alike(sizes: dict[PairSet, dict[Pair, Size]]) -> dict[int, Size]:
         raise _refusal(coarse, finest[coarse], fine, finest[fine], cause)
 
     shapes: dict[str, tuple[PairSet, Size]] = {}
-    shown = {}
+    shown: dict[int, Size] = {}
     in_order = sorted(sizes, key=lambda each: len(set(sizes[each].values())))
     if len(only := set(sizes[in_order[0]].values())) == 1:
         sources = (pair.source for each in sizes.values() for pair in each)

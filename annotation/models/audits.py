@@ -110,8 +110,11 @@ class Audit(models.Model):
     @property
     def common_sides(self) -> dict[str, int]:
         """By data set whose pairs are brought to one size: their short side in pixels, at its least."""
-        sizes = self.items.filter(size__isnull=False).values_list("pair__pair_set__dataset_name", "size")
-        return dict(sorted({(name, min(size)) for name, size in sizes}, key=lambda row: (-row[1], row[0])))
+        sides: dict[str, int] = {}
+        for name, size in self.items.values_list("pair__pair_set__dataset_name", "size"):
+            if size:
+                sides[name] = min(*size, sides.get(name, size[0]))
+        return sides
 
 
 class AuditMembership(models.Model):

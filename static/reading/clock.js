@@ -1,5 +1,6 @@
 const SAVE_EVERY_MS = 250;
-const SLOWEST_FRAME_MS = 250;
+const SLOWEST_FIRST_PAINT_MS = 3000;
+const SLOWEST_FRAME_MS = 250; // A paint later than this after the first is something else, such as a flicker.
 
 /** Counts the time for which one item was really on the screen, across pauses, hidden tabs and reloads. */
 export class Clock {
@@ -19,7 +20,7 @@ export class Clock {
   /** Call as the item goes into the page. Counting begins with the frame that paints it. */
   show(position) {
     this.hide();
-    if (position !== this.position) this.banked = 0;
+    if (position !== this.position) Object.assign(this, { banked: 0, isPainted: false });
     for (const name of this.store.names("clock:")) if (Number(name.slice(6)) < position) this.store.remove(name);
     this.position = position;
     this.showing = true;
@@ -45,7 +46,9 @@ export class Clock {
   }
 
   #paintedAt(time) {
-    if (this.since !== null && time > this.since && time < this.since + SLOWEST_FRAME_MS) this.since = time;
+    const slowest = this.isPainted ? SLOWEST_FRAME_MS : SLOWEST_FIRST_PAINT_MS;
+    this.isPainted = true;
+    if (this.since !== null && time > this.since && time < this.since + slowest) this.since = time;
   }
 
   #bank() {

@@ -6,8 +6,8 @@ export function contextOf(read) {
 }
 
 /**
- * Above the questions or, if that would push them out of sight, under the images. An aided case should cost
- * no more scrolling than an unaided one, and its images must be no smaller.
+ * Above the questions or, if that would push them out of sight, under or beside the images. An aided case should
+ * cost no more scrolling than an unaided one, and its images must be no smaller.
  *
  * @param {import("./viewer.js").Viewer} viewer
  */
@@ -18,7 +18,10 @@ export function placeContext(viewer) {
   const isBesideForm = getComputedStyle(panel).display === "grid";
   if (isBesideForm || !context.firstChild || panel.scrollHeight <= panel.clientHeight) return;
   byId("stage").append(context);
-  if (viewer.layout() >= area) return;
+  for (const place of ["under", "beside"]) {
+    context.dataset.place = place;
+    if (viewer.layout() >= area && context.offsetHeight <= byId("stage").clientHeight) return;
+  }
   panel.prepend(context);
   viewer.layout();
 }

@@ -23,10 +23,11 @@ function count({ practice, session, number, out_of }) {
   return `${practice ? "Practice case" : session ? `Session ${session}, case` : "Case"} ${number} of ${out_of}`;
 }
 
-function outline({ practice, session, out_of }) {
+function outline({ practice, session, out_of, time_limit }) {
   const cases = `${out_of} ${practice ? "practice " : ""}${out_of === 1 ? "case" : "cases"}`;
-  if (practice) return `You start with ${cases}. Practice does not count, and shows you the diagnosis.`;
-  return `${session ? "This session" : "The study"} has ${cases}.`;
+  const limit = time_limit ? ` The first has a viewing limit: its images go after ${time_limit} s.` : "";
+  if (practice) return `You start with ${cases}. Practice does not count, and shows you the diagnosis.${limit}`;
+  return `${session ? "This session" : "The study"} has ${cases}.${limit}`;
 }
 
 function show(shown, item) {

@@ -73,6 +73,28 @@ def test_time_adds_up_over_a_reload_and_leaves_out_pauses_and_hidden_tabs(page, 
     assert 1.5 < stored(1)[0].seconds < upper + 0.5
 
 
+def test_time_starts_at_a_slow_first_paint_and_not_again_at_a_later_one(page, study):
+    # The test says when the images reached the screen, in the browser's place.
+    page.add_init_script("""window.PerformanceObserver = class extends PerformanceObserver {
+        constructor(callback) {
+            super(() => {});
+            window.paint = (renderTime) => callback({getEntries: () => [{renderTime}]});
+        }
+    };
+    addEventListener("keydown", () => (window.pressed = performance.now()), true);""")
+    begin(page, enrol(study))
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    painted = page.evaluate("""async () => {
+        const wait = () => new Promise(done => setTimeout(() => done(performance.now()), 500));
+        const first = await wait();
+        paint(first);
+        paint(await wait());
+        return first;
+    }""")
+    answer(page)
+    assert stored(1)[0].milliseconds == pytest.approx(page.evaluate("pressed") - painted, abs=200)
+
+
 def test_answers_given_offline_are_kept_reported_and_stored_once(page, study):
     with page.expect_response("**/images/2/1/screen") as ahead:
         begin(page, enrol(study))
@@ -166,10 +188,16 @@ def test_a_sequential_study_gives_feedback_on_practice_and_the_aid_only_at_the_s
     assert len({each.diagnosis for each in stored(4)}) == 2
 
 
-def test_a_long_aid_hides_no_question_and_shrinks_no_image(new_browser, dataset):
+@pytest.mark.parametrize(
+    ("modalities", "width"),
+    [(["clinical"], 1500), (["clinical", "dermoscopic"], 1280)],
+    ids=["beside", "under"],
+)
+def test_a_long_aid_hides_no_question_and_shrinks_no_image(new_browser, dataset, modalities, width):
     study = make_draft(dataset, "sequential")
+    study.arms.update(modalities=modalities)
     study.arms.filter(code="aided").update(metadata_fields=["age", "sex", "site"])
-    page = begin(new_browser(viewport={"width": 1366, "height": 620}).new_page(), enrol(launched(study)))
+    page = begin(new_browser(viewport={"width": width, "height": 620}).new_page(), enrol(launched(study)))
     unaided = page.locator(".pane img").first.bounding_box()
     answer(page)
     expect(page.locator(".aid")).to_be_in_viewport(ratio=1)
