@@ -62,7 +62,7 @@ class Row(NamedTuple):
     def cells(self) -> list[str]:
         target = peer = ratio = ""
         if self.target is not None:
-            target = _number(self.target) + " (**missed**)" * (self.value > self.target)
+            target = _number(self.target) + " (**missed**)" * bool(self.value > self.target)
         if self.peer:
             peer = f"{self.peer.name}: {_number(self.peer.value)}" + " (recorded)" * self.peer.recorded
             ratio = f"{self.peer.value / self.value:,.1f}" if self.value > 0 else ""
