@@ -12,6 +12,7 @@ const form = byId("answer");
 
 let read;
 let spelt; // The latest run of letters pressed as shortcuts, and the verdict from before it.
+let slipTimer; // A slip cannot be taken back, so U waits to see whether it starts a word such as "ulcer".
 
 const tell = (text) => (byId("note").textContent = text);
 const shell = new Shell({ show, count, outline, press, submit, tell }, { linked: true });
@@ -81,6 +82,7 @@ function submit() {
   const label = { ...values(), ...(isRejected() && { marks: [] }) };
   const { number, out_of } = read;
   label.marks.forEach(({ words }) => finder.remember(words));
+  settleSlip(true);
   shell.answer(label);
   shell.store.remove("draft");
   if (number % setSize === 0 && number < out_of) {
@@ -90,11 +92,12 @@ function submit() {
 
 function press(key) {
   const typed = { t: finder.input, c: form.elements.comment }[key];
-  const clicked = { f: byId("flicker"), s: byId("swap"), u: byId("slip") }[key] ?? [...form.elements.verdict].find((input) => input.dataset.key === key);
+  const clicked = { f: byId("flicker"), s: byId("swap") }[key] ?? [...form.elements.verdict].find((input) => input.dataset.key === key);
   const isLetter = /^\p{L}$/u.test(key);
   const run = spelt && performance.now() - spelt.at < SAME_WORD_MS ? spelt : { letters: "", verdict: values().verdict };
   spelt = isLetter && !typed ? { ...run, letters: run.letters + key, at: performance.now() } : null;
   if (typed) typed.focus();
+  else if (key === "u") slipTimer ??= setTimeout(() => settleSlip(true), SAME_WORD_MS);
   else if (clicked) clicked.click();
   else if (isLetter) searchFor(spelt);
   else return !isRejected() && marks.press(key);
@@ -104,10 +107,17 @@ function press(key) {
 /** Someone who types "border" and Enter without T first means an attribute, not B, reject and submit. */
 function searchFor({ letters, verdict }) {
   spelt = null;
+  settleSlip(false);
   setVerdict(verdict);
   if (!isRejected()) finder.reset(read.own_words_only, letters);
   finder.input.focus();
   changed();
+}
+
+function settleSlip(isMeant) {
+  if (slipTimer && isMeant) byId("slip").click();
+  clearTimeout(slipTimer);
+  slipTimer = null;
 }
 
 form.oninput = changed;

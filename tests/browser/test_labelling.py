@@ -65,6 +65,15 @@ def test_an_attribute_typed_without_its_key_changes_no_answer_and_submits_nothin
     assert set(label.marks.values_list("words", flat=True)) == {"Hair", "Brown spots", "Darker pigmentation"}
 
 
+def test_a_word_that_starts_with_u_marks_no_slip(page, annotator):
+    begin(page, annotator)
+    press(page, "a", "Enter")
+    at_pair(page, 2)
+    press(page, *"ulcer", "Enter", "1", "b", "Enter")
+    first, second = stored(2)
+    assert not first.is_slip and second.marks.count() == 1
+
+
 def test_a_draft_and_its_time_come_back_after_the_tab_is_closed(page, annotator):
     begin(page, annotator)
     press(page, "a")
