@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from inference.engine.card import Card
 from studyapp.cases.models import Dataset, PredictionSet
+from studyapp.cases.vocabulary import diagnosis_name
 
 if TYPE_CHECKING:
     from inference.engine.classifier import Classifier
@@ -54,6 +55,11 @@ class Model(models.Model):
         return reverse("inference:model", args=[self.pk])
 
     @property
+    def diagnoses(self) -> list[str]:
+        names = self.dataset.class_names if self.dataset else {}
+        return [names.get(code) or diagnosis_name(code) or code for code in self.classes]
+
+    @property
     def path(self) -> Path:
         return Path(settings.MEDIA_ROOT) / "models" / str(self.folder)
 
@@ -74,6 +80,11 @@ class Part(models.Model):
 
     def __str__(self) -> str:
         return f"{self.model} ({self.modality})"
+
+    @property
+    def kind_of_image(self) -> str:
+        names = self.model.dataset.modality_names if self.model.dataset else {}
+        return names.get(self.modality, self.modality.capitalize())
 
     @property
     def card(self) -> Card:

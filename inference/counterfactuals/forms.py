@@ -21,10 +21,10 @@ class ModelForm(forms.Form):
     """Offers the user's own models, with their classes and kinds of image."""
 
     model = forms.ModelChoiceField(Model.objects.none(), empty_label=None)
-    positive_class = forms.ChoiceField(label="Class, against the rest", required=False)
+    positive_class = forms.ChoiceField(label="Diagnosis, against all others", required=False)
     modality = forms.ChoiceField(label="Kind of image", required=False)
     field_order = ["model", "dataset", "positive_class", "limit"]
-    any_class = "The model’s own positive class, or else melanoma"
+    any_class = "The one that the model looks for, or else melanoma"
     any_modality = "Each kind that the model takes"
 
     def __init__(self, data: Any, *, user: User, initial: dict[str, Any]) -> None:
@@ -46,14 +46,14 @@ class ModelForm(forms.Form):
 
 class CheckForm(ModelForm):
     threshold = _threshold_field()
-    any_class = "The class that the pairs name, or else melanoma"
+    any_class = "The one that the pairs name, or else melanoma"
     any_modality = "The kind that the pairs name"
 
 
 class PairsForm(ModelForm):
     dataset = forms.ModelChoiceField(Dataset.objects.none(), label="Data set", empty_label=None)
     limit = forms.IntegerField(
-        label="Number of pairs",
+        label="Number of pairs, for each kind of image",
         initial=USUAL_PAIRS,
         min_value=1,
         max_value=MOST_IMAGES,

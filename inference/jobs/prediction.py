@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.urls import reverse
 
 from inference.engine.voting import vote_by_case
 from inference.jobs.chunks import chunks_of, finish_chunks
@@ -96,9 +95,7 @@ def freeze_predictions(
         lines += _cautions(model, dataset, classes)
     else:
         lines.append("Frozen predictions never change. To redo them, delete them on the data set's page.")
-    return Outcome(
-        "\n".join(lines), reverse("analysis:predictions", args=[dataset.pk]), "See how well it does"
-    )
+    return Outcome("\n".join(lines), dataset.get_absolute_url(), "Next: design a study")
 
 
 def _cautions(model: Model, dataset: Dataset, classes: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ def test_a_coordinator_makes_pairs_and_reviews_mistakes(coordinator_page, coordi
     page, dataset = coordinator_page, tinted_dataset(tmp_path / "tinted", user=coordinator)
     model = add_redness_model(tmp_path, dataset, user=coordinator, width=16, height=16, temperature=0.25)
     page.goto(model.get_absolute_url())
-    page.get_by_role("link", name="Make counterfactual").click()
+    page.get_by_role("link", name="Make pairs for an audit").click()
     page.get_by_label("Number of pairs").fill("3")
     page.get_by_role("button", name="Make the pairs").click()
     page.get_by_role("link", name="See the pairs").click()

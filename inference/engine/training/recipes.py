@@ -51,12 +51,12 @@ _PUBLISHED = Recipe(
 
 RECIPES = {
     "default": Recipe(
-        title="Quick: a head on a frozen pretrained network (minutes)",
+        title="Quick: adapt a pretrained network (minutes)",
         networks=(DINOV2,),
         fine_tune=False,
     ),
     "fine-tune": Recipe(
-        title="Thorough: fine-tune a pretrained network (up to an hour a modality)",
+        title="Thorough: fine-tune a pretrained network (up to an hour for each kind of image)",
         networks=(DINOV2,),
         fine_tune=True,
         epoch_images=(640, 3200),
