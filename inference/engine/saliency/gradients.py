@@ -7,7 +7,7 @@ from torch import Tensor
 from inference.engine.saliency.score import Score
 
 INTEGRATION_STEPS = 50
-EXPECTATION_SAMPLES = 32
+EXPECTATION_SAMPLES = 48
 
 
 def gradient_saliency(score: Score, image: Tensor) -> Tensor:
