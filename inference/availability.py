@@ -20,6 +20,10 @@ def has_inference() -> bool:
     return all(find_spec(library) for library in LIBRARIES)
 
 
+def how_to_add() -> str:
+    return "" if has_inference() else HOW_TO_ADD
+
+
 def require_inference() -> None:
     if not has_inference():
         raise Refusal(HOW_TO_ADD)

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from analysis.stats.figures.chart import FIGURE_FORMATS
 from analysis.stats.writers.delimited import csv_chunks
 from inference import services
-from inference.availability import HOW_TO_ADD, has_inference
+from inference.availability import how_to_add
 from inference.forms.bringing import BringingForm
 from inference.forms.training import PredictionForm, TrainingForm
 from inference.models import Model
@@ -140,5 +140,4 @@ def _visible_model(request: HttpRequest, pk: int) -> Model:
 
 
 def _page(request: HttpRequest, template: str, title: str, **context: object) -> HttpResponse:
-    how_to_add = "" if has_inference() else HOW_TO_ADD
-    return admin_page(request, f"inference/{template}.html", title, how_to_add=how_to_add, **context)
+    return admin_page(request, f"inference/{template}.html", title, how_to_add=how_to_add(), **context)

@@ -57,10 +57,10 @@ def test_who_may_see_and_do_what(trained, spots, coordinator_client, django_capt
     assert not Model.objects.exists() and not folder.exists() and PredictionSet.objects.count() == 3
 
 
-@pytest.mark.parametrize("page", ["models", "bring"])
+@pytest.mark.parametrize("page", ["inference:models", "inference:bring", "counterfactuals:new"])
 def test_pages_say_how_to_add_the_extra(coordinator_client, monkeypatch, page):
     monkeypatch.setattr("inference.availability.LIBRARIES", ["no_such_library"])
-    assert "dermstudy[inference]" in coordinator_client.get(reverse(f"inference:{page}")).text
+    assert "dermstudy[inference]" in coordinator_client.get(reverse(page)).text
 
 
 @pytest.mark.parametrize("page", ["probes:new", "exaggeration:train"])
