@@ -21,9 +21,10 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import connection, models, transaction
+from django.db import connection, connections, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 
+from studyapp.common.bulk import rows_insert
 from studyapp.common.errors import Refusal
 from studyapp.config.home import OUR_PACKAGES
 
@@ -142,17 +143,15 @@ def _tables_as_they_were(manifest: dict[str, Any]) -> Any:
 
 def _load(model: type[models.Model], columns: list[str], archive: zipfile.ZipFile, report: Report) -> None:
     report(f"Restoring {model._meta.verbose_name_plural}")
-    for field in model._meta.concrete_fields:
-        if isinstance(field, models.DateField):  # On this copy of the model only: keep the stored times.
-            field.auto_now = field.auto_now_add = False
-    fields = {field.attname: field for field in model._meta.concrete_fields}
+    by_name = {field.attname: field for field in model._meta.concrete_fields}
+    fields, database = [by_name[name] for name in columns], connections["default"]
 
-    def instance(row: list[Any]) -> models.Model:
-        values = zip(columns, row, strict=True)
-        return model(
-            **{name: None if value is None else fields[name].to_python(value) for name, value in values}
-        )
+    def stored(row: list[Any]) -> list[Any]:
+        return [
+            None if value is None else field.get_db_prep_save(field.to_python(value), database)
+            for field, value in zip(fields, row, strict=True)
+        ]
 
     with archive.open(f"tables/{model._meta.label}.jsonl") as file:
         for line in file:
-            model._base_manager.bulk_create(map(instance, json.loads(line)))
+            rows_insert(model, [str(field.column) for field in fields], list(map(stored, json.loads(line))))
