@@ -1,6 +1,7 @@
 import secrets
 from datetime import timedelta
 
+from django.contrib.auth.hashers import make_password
 from django.db import models, transaction
 from django.db.models import Q
 from django.urls import reverse
@@ -59,8 +60,9 @@ def first_administrator_link() -> str | None:
         return None
     if administrators:
         return password_link_issue(administrators[0])
-    rights = dict.fromkeys(["is_superuser", "is_staff", "is_active"], True)
-    return password_link_issue(User.objects.update_or_create(username="admin", defaults=rights)[0])
+    # Whoever last had this name must not get back in with their old password.
+    afresh = {"is_superuser": True, "is_staff": True, "is_active": True, "password": make_password(None)}
+    return password_link_issue(User.objects.update_or_create(username="admin", defaults=afresh)[0])
 
 
 def participant_erase(participant: Participant, *, work: models.Model, pseudonym: str) -> None:

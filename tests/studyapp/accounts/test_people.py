@@ -50,5 +50,7 @@ def test_the_only_administrator_stays_one(client, administrator, kept):
 def test_a_server_left_without_an_administrator_starts_and_offers_a_link(administrator, lost):
     User.objects.update(**{lost: False})
     client = Client()
-    client.post(first_administrator_link(), {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    link = first_administrator_link()
+    assert not User.objects.get().check_password(PASSWORD)
+    client.post(link, {"new_password1": PASSWORD, "new_password2": PASSWORD})
     assert client.get(PEOPLE).status_code == 200
