@@ -1,6 +1,6 @@
 """Score hair removal and lesion segmentation against HAM10000's masks.
 
-    python benchmarks/preprocessing.py ../shared/data/ham10000
+    python -m benchmarks.preprocessing ../shared/data/ham10000
 
 The folder holds HAM10000_metadata.csv, masks/, images/ (200 x 150) and originals/ (600 x 450).
 A lesion is for tuning if the first byte of the SHA-256 of its id is even. The rest are for the report.

@@ -110,7 +110,7 @@ def _handling(study: Study, material: Material, every: pd.DataFrame) -> list[str
         f"other unfinished readers were {_fate(not options.finished_only)}.",
         f"Of {len(every):,} stored answers, {excluded.sum():,} did not count ({_tally(excluded.items())})."
         * bool(len(excluded)),
-        f"The study was run and analysed with DermStudy {version('dermstudy')}.",
+        f"The study was run in DermStudy, and analysed with its version {version('dermstudy')}.",
     ]
 
 
