@@ -94,7 +94,8 @@ def _methods(frames: AuditFrames, counting: pd.DataFrame) -> list[str]:
         f"{counted(kinds.get(Item.Kind.REPEAT, 0), 'repeat')}.",
     ]
     labelling = [
-        f"{annotators} labelled them in DermStudy (analysed with version {version('dermstudy')}), in batches of {SET_SIZE}, blind to the "
+        f"{annotators} labelled them in DermStudy (analysed with version {version('dermstudy')}), "
+        f"in batches of {SET_SIZE}, blind to the "
         "classifier, the scores and the direction. Order and sides were randomised for each annotator.",
         "The sets were not all made in one way from the same images, so annotators may have noticed which pairs "
         "belonged together." * audit.sets_look_different,

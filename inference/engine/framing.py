@@ -71,6 +71,6 @@ def _resized(pixels: np.ndarray, width: int, height: int, interpolation: str) ->
     if interpolation == "nearest" or pixels.shape[0] * pixels.shape[1] < LARGE_PIXELS:
         return np.asarray(Image.fromarray(pixels).resize((width, height), FILTERS[interpolation]))
     # Pillow's filter, nine times as fast. About one value in 400 rounds the other way.
-    batch = torch.from_numpy(np.require(pixels, requirements="CW"))[None].permute(0, 3, 1, 2)
+    batch = torch.from_numpy(np.require(pixels, requirements=["C", "W"]))[None].permute(0, 3, 1, 2)
     resized = functional.interpolate(batch, (height, width), mode=interpolation, antialias=True)
     return resized[0].permute(1, 2, 0).numpy()
