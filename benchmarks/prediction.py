@@ -117,6 +117,9 @@ def time_folders(run: Run) -> None:
             (wall, cpu), what = importing + predicting, f"Folder to frozen predictions, {name}"
             record(what, wall, "s", size=size, peer=Peer("timm", plain[0]), target=plain[0] / least_speed_up)
             record(what, cpu, "CPU s", size=size, peer=Peer("timm", plain[1]))
+            record(
+                f"The same once imported, {name}", predicting[0], "s", size=size, peer=Peer("timm", plain[0])
+            )
             difference = abs(found - expected).max()
             record(f"Largest difference in a probability, {name}", difference, "", size=size, target=0.02)
 

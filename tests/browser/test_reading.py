@@ -244,7 +244,7 @@ def test_pinching_zooms_and_only_then_fetches_full_resolution(new_browser, tmp_p
     expect(image).to_have_js_property("naturalWidth", 2800)
     assert image.bounding_box()["width"] == pytest.approx(3 * before["width"], rel=0.02)
     page.get_by_role("button", name="Fit").tap()
-    assert image.bounding_box() == before
+    assert wait_for(lambda: image.bounding_box() == before)  # A tap's click comes a moment later.
 
 
 def test_a_case_whose_images_came_too_late_is_left_out(page, draft):
