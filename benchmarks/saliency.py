@@ -36,7 +36,7 @@ from inference.engine.saliency.score import Score, plain_skin
 from inference.engine.saliency.superpixels import LIME_KERNEL_WIDTH, find_superpixels, score_masks
 
 PEER_MASKS, PEER_PATH_SAMPLES = 300, 50
-EXPLAINED_IMAGE = 41  # not one that the methods were tuned on
+EXPLAINED_IMAGE = 41
 REFERENCE_MASKS = 1500  # in each half
 FLOAT32 = Hardware(torch.device("cpu"))
 
