@@ -31,7 +31,7 @@ def predict(
     scorer = _Scorer(classifier)
     fast = not exact and classifier.hardware.has_fast_precision and classifier.card.library != "onnx"
     images = framed_pixels(classifier.card, sources, loader, reduce=False)
-    while pixels := list(islice(images, CHECK_EVERY if fast else scorer.batches.size)):
+    while pixels := list(islice(images, CHECK_EVERY if fast else min(CHECK_EVERY, scorer.batches.size))):
         probabilities = scorer.fast_if_close(pixels) if fast else None
         if probabilities is None:
             fast, probabilities = False, scorer.score(pixels, fast=False)

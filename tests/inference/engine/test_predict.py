@@ -76,4 +76,4 @@ def test_images_are_read_only_a_little_ahead():
         return np.zeros((32, 32, 3), np.uint8)
 
     next(predict(Classifier(plain_card(), [Brightness(0)]), range(10_000), loader))
-    assert len(opened) < 400  # one batch, of at most 256, and those read ahead
+    assert len(opened) < 200
